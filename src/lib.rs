@@ -1,0 +1,11 @@
+//! dimsnap runs dbt snapshots.
+#![allow(dead_code, unused_imports)]
+
+mod definition;
+mod error;
+mod files;
+mod project;
+mod secrets;
+mod sql;
+mod time;
+mod warehouse;

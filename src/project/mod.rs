@@ -1,0 +1,1 @@
+//! From dbt's files to validated definitions.

@@ -1,0 +1,197 @@
+use std::fmt::Display;
+
+use super::{DataType, Ident, Sql, TypeKind, sql};
+
+/// How an engine's SQL differs from the portable SQL written everywhere else.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    DuckDb,
+    Postgres,
+}
+
+/// PostgreSQL types that have no `=`, or one that compares areas.
+const POSTGRES_INCOMPARABLE: [&str; 10] =
+    ["json", "jsonpath", "xml", "point", "line", "lseg", "box", "path", "polygon", "circle"];
+
+impl Dialect {
+    /// dbt's name for the adapter.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::DuckDb => "duckdb",
+            Self::Postgres => "postgres",
+        }
+    }
+
+    /// The name that `written` stands for in SQL, if it is one name, quoted or not.
+    pub fn parse_name(self, written: &str) -> Option<Ident> {
+        let written = written.trim();
+        if let Some(inner) = written.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+            let is_one_name = !inner.replace("\"\"", "").contains('"');
+            return is_one_name.then(|| Ident::new(inner.replace("\"\"", "\"")));
+        }
+        let is_bare = written.starts_with(|c: char| c.is_alphabetic() || c == '_')
+            && written.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '$');
+        is_bare.then(|| self.unquoted(written))
+    }
+
+    /// The name that the engine gives to something written without quotes.
+    pub fn unquoted(self, written: &str) -> Ident {
+        match self {
+            Self::DuckDb => Ident::new(written),
+            Self::Postgres => Ident::new(written.to_ascii_lowercase()),
+        }
+    }
+
+    pub fn same_name(self, a: &Ident, b: &Ident) -> bool {
+        match self {
+            Self::DuckDb => a.name().eq_ignore_ascii_case(b.name()),
+            Self::Postgres => a == b,
+        }
+    }
+
+    /// The type that dbt gives `dbt_scd_id` and `dbt_is_deleted`.
+    pub fn text_type(self) -> DataType {
+        DataType::new(match self {
+            Self::DuckDb => "VARCHAR",
+            Self::Postgres => "text",
+        })
+    }
+
+    pub fn timestamp_type(self) -> DataType {
+        DataType::new(match self {
+            Self::DuckDb => "TIMESTAMP",
+            Self::Postgres => "timestamp without time zone",
+        })
+    }
+
+    /// The widest exact number with a declared precision.
+    pub fn max_decimal_digits(self) -> u32 {
+        match self {
+            Self::DuckDb => 38,
+            Self::Postgres => 1000,
+        }
+    }
+
+    /// The pseudo-column that finds a row again within one transaction.
+    pub fn row_address(self) -> Option<Ident> {
+        Some(Ident::new(match self {
+            Self::DuckDb => "rowid",
+            Self::Postgres => "ctid",
+        }))
+    }
+
+    pub fn md5_hex(self, text: &Sql) -> Sql {
+        sql!("md5({text})")
+    }
+
+    pub fn byte_length(self, text: &Sql) -> Sql {
+        match self {
+            Self::DuckDb => sql!("strlen({text})"),
+            Self::Postgres => sql!("octet_length(convert_to({text}, 'UTF8'))"),
+        }
+    }
+
+    pub fn matches_regex(self, text: &Sql, pattern: &str) -> Sql {
+        let pattern = Sql::literal(pattern);
+        match self {
+            Self::DuckDb => sql!("regexp_matches({text}, {pattern})"),
+            Self::Postgres => sql!("({text} ~ {pattern})"),
+        }
+    }
+
+    /// `value` in a form that can be compared, grouped and sorted.
+    pub fn comparable(self, value: impl Display, data_type: &DataType) -> Sql {
+        let element = data_type.spelling().trim_end_matches("[]");
+        if self == Self::Postgres && POSTGRES_INCOMPARABLE.contains(&element) {
+            sql!("cast({value} as text)")
+        } else {
+            sql!("{value}")
+        }
+    }
+
+    /// Equality under which NULL matches NULL, in a form that a hash join can use.
+    pub fn null_safe_equal(self, a: &Sql, b: &Sql, data_type: &DataType) -> Sql {
+        if self == Self::DuckDb {
+            return sql!("{a} is not distinct from {b}");
+        }
+        // PostgreSQL can only loop over `is not distinct from`, and refuses it in a full join.
+        let filler = match data_type.kind() {
+            _ if data_type.is_number() => sql!("0"),
+            _ if data_type.is_text() => sql!("''"),
+            TypeKind::Date | TypeKind::Timestamp { .. } => sql!("'2000-01-01'"),
+            TypeKind::Uuid => sql!("'00000000-0000-0000-0000-000000000000'"),
+            _ => return sql!("array[{a}] = array[{b}] and ({a} is null) = ({b} is null)"),
+        };
+        sql!("coalesce({a}, {filler}) = coalesce({b}, {filler}) and ({a} is null) = ({b} is null)")
+    }
+
+    /// Casts a value back to the narrower type that its column once had.
+    pub fn narrowed(self, value: impl Display, data_type: &DataType) -> Sql {
+        match self {
+            // The optimiser may cast rows that a later step drops.
+            Self::DuckDb => sql!("try_cast({value} as {data_type})"),
+            Self::Postgres => sql!("cast({value} as {data_type})"),
+        }
+    }
+
+    /// Ends a subquery whose own filters must apply before any outer ones.
+    pub fn fence(self) -> Sql {
+        match self {
+            Self::DuckDb => Sql::default(),
+            Self::Postgres => sql!(" offset 0"),
+        }
+    }
+
+    /// The keyword that makes a common table expression run once.
+    pub fn materialized(self) -> Sql {
+        sql!("materialized ")
+    }
+
+    pub fn is_finite(self, time: &Sql) -> Sql {
+        sql!("isfinite({time})")
+    }
+
+    /// The smallest value of a date or timestamp type that is greater than `time`.
+    pub fn next_instant(self, time: &Sql, data_type: &DataType) -> Sql {
+        match data_type.kind() {
+            TypeKind::Timestamp { precision: 9, .. } => {
+                sql!("make_timestamp_ns(epoch_ns({time}) + 1)")
+            }
+            TypeKind::Timestamp { precision, .. } => {
+                let microseconds = 10_u32.pow(6_u32.saturating_sub(precision));
+                sql!("cast({time} + interval '{microseconds} microseconds' as {data_type})")
+            }
+            _ => sql!("({time} + 1)"),
+        }
+    }
+
+    /// A whole number that stands for a date or timestamp in a checksum: microseconds since 1970,
+    /// with NULL and infinities mapped to constants. It depends on no setting.
+    pub fn checksum_term(self, time: &Sql) -> Sql {
+        match self {
+            Self::DuckDb => sql!("coalesce(epoch_us({time}), 1)"),
+            // `extract` would compute in `numeric`, several times slower.
+            Self::Postgres => {
+                sql!(
+                    "cast(greatest(least(date_part('epoch', {time}), 4e11), -4e11) * 1e6 as bigint)"
+                )
+            }
+        }
+    }
+
+    /// The first 32 bits of a text's MD5, as a number.
+    pub fn text_checksum_term(self, text: &Sql) -> Sql {
+        match self {
+            Self::DuckDb => sql!("cast('0x' || left(md5({text}), 8) as bigint)"),
+            Self::Postgres => sql!("cast(cast('x' || left(md5({text}), 8) as bit(32)) as bigint)"),
+        }
+    }
+
+    /// The engine's clock, as an instant.
+    pub fn now(self) -> Sql {
+        match self {
+            Self::DuckDb => sql!("now()"),
+            Self::Postgres => sql!("clock_timestamp()"),
+        }
+    }
+}

@@ -1,0 +1,115 @@
+use std::fmt::{self, Display};
+
+use super::sql;
+
+/// Stands for a line break that the user wrote, so that indenting never reaches into a literal or
+/// a name. No engine accepts this character in a statement.
+pub(super) const KEPT_BREAK: &str = "\0";
+
+/// SQL that is safe to execute: names and values enter it only through quoting.
+///
+/// `Display` is for composing with [`sql!`]; [`Sql::text`] gives what is executed or printed.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Sql(String);
+
+impl Sql {
+    /// For [`sql!`] alone.
+    pub fn composed(text: String) -> Self {
+        Self(text)
+    }
+
+    /// A statement or query that the user wrote as SQL.
+    pub fn raw(text: &str) -> Self {
+        let text = text.trim();
+        let ends_in_comment = text.lines().last().is_some_and(|line| line.contains("--"));
+        let closing = if ends_in_comment { KEPT_BREAK } else { "" };
+        Self(text.replace('\n', KEPT_BREAK) + closing)
+    }
+
+    /// An expression that the user wrote as SQL, kept whole whatever surrounds it.
+    pub fn expression(text: &str) -> Self {
+        let is_name = text.chars().all(|c| c.is_alphanumeric() || c == '_');
+        if is_name { Self::raw(text) } else { sql!("({})", Self::raw(text)) }
+    }
+
+    /// A string literal. Connections keep backslashes literal, as the SQL standard does.
+    pub fn literal(value: &str) -> Self {
+        Self(format!("'{}'", value.replace('\'', "''").replace('\n', KEPT_BREAK)))
+    }
+
+    pub fn optional_literal(value: Option<&str>) -> Self {
+        value.map_or_else(|| sql!("null"), Self::literal)
+    }
+
+    pub fn join<T: Display>(parts: impl IntoIterator<Item = T>, separator: &'static str) -> Self {
+        let parts: Vec<_> = parts.into_iter().map(|part| part.to_string()).collect();
+        Self(parts.join(separator))
+    }
+
+    /// `a, b, c`.
+    pub fn list<T: Display>(parts: impl IntoIterator<Item = T>) -> Self {
+        Self::join(parts, ", ")
+    }
+
+    /// A comma-separated list with one part on each line.
+    pub fn lines<T: Display>(parts: impl IntoIterator<Item = T>) -> Self {
+        Self::join(parts, ",\n")
+    }
+
+    /// True when all conditions are; true for none.
+    pub fn all(conditions: impl IntoIterator<Item = Sql>) -> Self {
+        Self::connected(conditions, " and ", "true")
+    }
+
+    /// True when any condition is; false for none.
+    pub fn any(conditions: impl IntoIterator<Item = Sql>) -> Self {
+        Self::connected(conditions, " or ", "false")
+    }
+
+    fn connected(
+        conditions: impl IntoIterator<Item = Sql>,
+        word: &'static str,
+        empty: &str,
+    ) -> Self {
+        let mut conditions: Vec<_> = conditions.into_iter().collect();
+        match conditions.len() {
+            0 => Self(empty.to_owned()),
+            1 => conditions.remove(0),
+            _ => sql!("({})", Self::join(conditions, word)),
+        }
+    }
+
+    /// A query as something to select from.
+    pub fn parenthesized(&self) -> Self {
+        sql!("(\n    {self:4}\n)")
+    }
+
+    pub fn text(&self) -> String {
+        self.0.replace(KEPT_BREAK, "\n")
+    }
+}
+
+impl Display for Sql {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match f.width() {
+            Some(indent) => f.write_str(&self.0.replace('\n', &format!("\n{:indent$}", ""))),
+            None => f.write_str(&self.0),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn indenting_leaves_the_users_line_breaks_alone() {
+        let inner = sql!("select {}\nfrom t", Sql::literal("a\n'b"));
+        assert_eq!(inner.parenthesized().text(), "(\n    select 'a\n''b'\n    from t\n)");
+    }
+
+    #[test]
+    fn a_trailing_comment_does_not_swallow_what_follows() {
+        assert_eq!(Sql::expression("a + 1 -- why").text(), "(a + 1 -- why\n)");
+    }
+}

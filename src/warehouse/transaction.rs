@@ -1,0 +1,67 @@
+//! Guards that end a transaction or release a lock on every path.
+
+use super::Warehouse;
+use crate::error::Result;
+use crate::sql::Relation;
+
+/// What a transaction needs to stay as it found it. The tables must exist.
+#[derive(Clone, Debug, Default)]
+pub struct Isolation {
+    /// All statements see one instant, rather than each its own.
+    pub one_instant: bool,
+    /// The engine refuses every write, staged tables included.
+    pub read_only: bool,
+    /// Not to be truncated or swapped by others meanwhile.
+    pub reads: Vec<Relation>,
+    /// Not to be written by others meanwhile.
+    pub writes: Vec<Relation>,
+}
+
+/// Rolls back when dropped without [`Transaction::commit`].
+pub struct Transaction<'a> {
+    warehouse: &'a dyn Warehouse,
+    committed: bool,
+}
+
+impl<'a> Transaction<'a> {
+    pub fn begin(warehouse: &'a dyn Warehouse, isolation: &Isolation) -> Result<Self> {
+        let transaction = Self { warehouse, committed: false };
+        warehouse.begin(isolation)?;
+        Ok(transaction)
+    }
+
+    pub fn commit(mut self) -> Result<()> {
+        self.warehouse.commit()?;
+        self.committed = true;
+        Ok(())
+    }
+}
+
+impl Drop for Transaction<'_> {
+    fn drop(&mut self) {
+        if !self.committed {
+            // If this fails the connection is gone, and the server rolls back.
+            let _ = self.warehouse.rollback();
+        }
+    }
+}
+
+/// The right to be a table's only writer.
+pub struct Lock<'a> {
+    warehouse: &'a dyn Warehouse,
+    table: Relation,
+}
+
+impl<'a> Lock<'a> {
+    pub fn acquire(warehouse: &'a dyn Warehouse, table: &Relation) -> Result<Self> {
+        warehouse.lock(table)?;
+        Ok(Self { warehouse, table: table.clone() })
+    }
+}
+
+impl Drop for Lock<'_> {
+    fn drop(&mut self) {
+        // If this fails the connection is gone, and the lock with it.
+        let _ = self.warehouse.unlock(&self.table);
+    }
+}
