@@ -1,0 +1,67 @@
+//! The flags of every command that reads a file.
+
+use crate::error::Result;
+use crate::files::ReadOptions;
+
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Reading files")]
+pub struct FileArgs {
+    /// What to do with a row that has more fields than the header [default: refuse]
+    #[arg(long, value_name = "ACTION", value_parser = ["refuse", "drop"])]
+    extra_fields: Option<String>,
+    /// The character between fields, or `tab` [default: detected]
+    #[arg(long, value_name = "CHAR")]
+    delimiter: Option<String>,
+    /// Such as utf-16le or windows-1251 [default: detected]
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<String>,
+    /// dmy, mdy, excel, or a pattern such as %d/%m/%y [default: detected]
+    #[arg(long, value_name = "FORMAT")]
+    date_format: Option<String>,
+    /// The decimal mark: point or comma [default: detected]
+    #[arg(long, value_name = "MARK")]
+    decimal: Option<String>,
+    /// The line that holds the column names [default: detected]
+    #[arg(long, value_name = "LINE")]
+    header_row: Option<String>,
+    /// How many rows at the end are not data
+    #[arg(long, value_name = "COUNT")]
+    footer_rows: Option<String>,
+    /// The workbook's sheet, by name or number
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
+    /// Texts that stand for NULL, separated by commas
+    #[arg(long, value_name = "TEXTS", allow_hyphen_values = true)]
+    null_values: Option<String>,
+    /// Columns to read as text whatever they hold, separated by commas
+    #[arg(long, value_name = "COLUMNS")]
+    text_columns: Option<String>,
+    /// What "" means in a CSV file
+    #[arg(long, value_name = "MEANING", value_parser = ["null", "text"])]
+    quoted_empty: Option<String>,
+    /// Remove the spaces around text
+    #[arg(long)]
+    trim: bool,
+}
+
+impl FileArgs {
+    pub fn options(&self) -> Result<ReadOptions> {
+        let flags = [
+            ("extra_fields", &self.extra_fields),
+            ("delimiter", &self.delimiter),
+            ("encoding", &self.encoding),
+            ("date_format", &self.date_format),
+            ("decimal", &self.decimal),
+            ("header_row", &self.header_row),
+            ("footer_rows", &self.footer_rows),
+            ("sheet", &self.sheet),
+            ("null_values", &self.null_values),
+            ("text_columns", &self.text_columns),
+            ("quoted_empty", &self.quoted_empty),
+            ("trim", &self.trim.then(|| "true".to_owned())),
+        ];
+        let given =
+            flags.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value.clone()?)));
+        ReadOptions::from_settings(&given.collect())
+    }
+}

@@ -1,0 +1,143 @@
+//! Everything that this folder asks about an engine.
+
+use std::path::Path;
+
+use crate::error::{Error, Result};
+use crate::sql::{DataType, Dialect, Sql, TypeKind, sql};
+use crate::warehouse::Warehouse;
+
+/// The types that a file's values can suggest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Inferred {
+    Boolean,
+    BigInt,
+    HugeInt,
+    Decimal { digits: u32, scale: u32 },
+    Double,
+    Date,
+    Time,
+    Timestamp { zoned: bool },
+    Uuid,
+    Json,
+}
+
+impl Inferred {
+    /// Spelt as the engine's catalogue spells it.
+    pub fn on(self, dialect: Dialect) -> DataType {
+        let (duckdb, postgres) = match self {
+            Self::Boolean => ("BOOLEAN", "boolean"),
+            Self::BigInt => ("BIGINT", "bigint"),
+            Self::HugeInt => ("HUGEINT", "numeric"),
+            Self::Decimal { .. } => ("DECIMAL", "numeric"),
+            Self::Double => ("DOUBLE", "double precision"),
+            Self::Date => ("DATE", "date"),
+            Self::Time => ("TIME", "time without time zone"),
+            Self::Timestamp { zoned: false } => return dialect.timestamp_type(),
+            Self::Timestamp { zoned: true } => {
+                ("TIMESTAMP WITH TIME ZONE", "timestamp with time zone")
+            }
+            Self::Uuid => ("UUID", "uuid"),
+            Self::Json => ("JSON", "jsonb"),
+        };
+        let name = match dialect {
+            Dialect::DuckDb => duckdb,
+            Dialect::Postgres => postgres,
+        };
+        match self {
+            Self::Decimal { digits, scale } => DataType::new(format!("{name}({digits},{scale})")),
+            _ => DataType::new(name),
+        }
+    }
+}
+
+/// Whether the engine runs in this process, and so can read and write the user's files itself.
+pub fn is_embedded(dialect: Dialect) -> bool {
+    dialect == Dialect::DuckDb
+}
+
+/// The engine cuts a longer column name to this many bytes.
+pub fn longest_name(dialect: Dialect) -> usize {
+    match dialect {
+        Dialect::DuckDb => usize::MAX,
+        Dialect::Postgres => 63,
+    }
+}
+
+/// The type in `dialect` for values of another engine's type; text where it has none.
+pub fn translated(data_type: &DataType, dialect: Dialect) -> DataType {
+    let inferred = match data_type.kind() {
+        TypeKind::Boolean => Inferred::Boolean,
+        TypeKind::Integer { bits, signed } => match bits + u32::from(!signed) {
+            ..=16 => return DataType::new("smallint"),
+            17..=32 => return DataType::new("integer"),
+            33..=64 => Inferred::BigInt,
+            _ => Inferred::HugeInt,
+        },
+        TypeKind::Decimal(Some((digits, scale)))
+            if scale <= digits && digits <= dialect.max_decimal_digits() =>
+        {
+            Inferred::Decimal { digits, scale }
+        }
+        TypeKind::Float { bits: 32 } => return DataType::new("real"),
+        TypeKind::Float { .. } => Inferred::Double,
+        TypeKind::Date => Inferred::Date,
+        TypeKind::Timestamp { zoned, .. } => Inferred::Timestamp { zoned },
+        TypeKind::Uuid => Inferred::Uuid,
+        TypeKind::Json => Inferred::Json,
+        _ if is_time_of_day(data_type) => Inferred::Time,
+        _ => return dialect.text_type(),
+    };
+    inferred.on(dialect)
+}
+
+pub fn is_time_of_day(data_type: &DataType) -> bool {
+    ["time", "time without time zone"].contains(&data_type.spelling().to_lowercase().as_str())
+}
+
+/// Whether the type is a list, struct or map.
+pub fn is_nested(data_type: &DataType) -> bool {
+    let spelling = data_type.spelling();
+    spelling.ends_with(']') || spelling.starts_with("STRUCT(") || spelling.starts_with("MAP(")
+}
+
+/// Turns a staged column of JSON text into the lists and structs that DuckDB's reader would give,
+/// or into `known`. Other engines keep it as JSON.
+pub fn from_json(
+    warehouse: &dyn Warehouse,
+    texts: &crate::sql::Relation,
+    column: &Sql,
+    known: Option<&DataType>,
+) -> Result<Sql> {
+    let json = sql!("cast({column} as {})", Inferred::Json.on(warehouse.dialect()));
+    match (warehouse.dialect(), known) {
+        (Dialect::Postgres, Some(known)) if is_nested(known) => Ok(sql!(
+            "case when {column} is not null then \
+             cast(array(select jsonb_array_elements_text({json})) as {known}) end"
+        )),
+        (Dialect::Postgres, _) => Ok(json),
+        (Dialect::DuckDb, Some(known)) => Ok(sql!("cast({json} as {known})")),
+        (Dialect::DuckDb, None) => {
+            let shape =
+                warehouse.value(&sql!("select json_group_structure({json}) from {texts}"))?;
+            let shape = shape.unwrap_or_default().replace("\"UBIGINT\"", "\"BIGINT\"");
+            let shape = shape.replace("\"NULL\"", "\"JSON\"");
+            Ok(sql!("json_transform_strict({json}, {})", Sql::literal(&shape)))
+        }
+    }
+}
+
+/// A path for DuckDB to write to.
+pub fn path_literal(path: &Path) -> Result<Sql> {
+    Ok(Sql::literal(&absolute_text(path)?))
+}
+
+/// A path for DuckDB's readers, which would take its brackets and stars for a pattern.
+pub fn pattern_literal(path: &Path) -> Result<Sql> {
+    let text = absolute_text(path)?;
+    Ok(Sql::literal(&text.replace('[', "[[]").replace('*', "[*]").replace('?', "[?]")))
+}
+
+fn absolute_text(path: &Path) -> Result<String> {
+    let text = std::path::absolute(path)?.into_os_string().into_string();
+    text.map_err(|_| Error::usage("the path is not valid UTF-8").hint("rename the file"))
+}

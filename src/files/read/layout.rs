@@ -1,0 +1,229 @@
+//! Finding the table among the titles, blank rows and totals of a sheet or a CSV file.
+
+use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::path::{Path, PathBuf};
+
+use super::{Grid, Record, Records, nothing_in_it};
+use crate::error::{Error, Location, Result, counted};
+use crate::files::ReadOptions;
+use crate::files::names::folded;
+use crate::files::options::advice;
+use crate::files::values::{excerpt, is_number_or_date};
+use crate::sql::Column;
+
+/// How many records the layout is judged by.
+pub const SAMPLE_RECORDS: usize = 200;
+/// How far down a header is looked for.
+const LONGEST_PREAMBLE: usize = 30;
+pub const TOTAL_WORDS: [&str; 10] = [
+    "total",
+    "totals",
+    "grand total",
+    "sum",
+    "summe",
+    "gesamt",
+    "totale",
+    "итого",
+    "всего",
+    "合计",
+];
+
+#[derive(Clone)]
+pub struct Layout {
+    pub header: Vec<String>,
+    header_line: usize,
+    /// Rows above the header that hold something and that the user did not ask to skip.
+    titles: usize,
+    footer_rows: Option<usize>,
+    path: PathBuf,
+}
+
+pub fn find(
+    sample: &[Record],
+    known: &[Column],
+    options: &ReadOptions,
+    path: &Path,
+) -> Result<Layout> {
+    let rows: Vec<&Record> = sample.iter().filter(|record| !is_blank(record)).collect();
+    if rows.is_empty() {
+        return Err(nothing_in_it());
+    }
+    let position = match options.header_row {
+        Some(line) => rows.iter().position(|row| row.line == line).ok_or_else(|| {
+            Error::usage(format!("line {line}, given as the header, holds no column names"))
+        })?,
+        None => match by_known_names(&rows, known) {
+            Some(position) => position,
+            None => by_shape(&rows, path)?,
+        },
+    };
+    let names = rows[position].cells.iter();
+    let mut header: Vec<_> =
+        names.map(|cell| cell.as_ref().map(|cell| cell.text.clone()).unwrap_or_default()).collect();
+    // Some exports end every row but the header with a delimiter.
+    let body = &rows[position + 1..];
+    if body.iter().all(|row| width(row) <= header.len()) {
+        let shortest = body.iter().map(|row| row.cells.len()).min().unwrap_or(0);
+        header.resize(shortest.max(header.len()), String::new());
+    }
+    Ok(Layout {
+        header,
+        header_line: rows[position].line,
+        titles: if options.header_row.is_some() { 0 } else { position },
+        footer_rows: options.footer_rows,
+        path: path.to_owned(),
+    })
+}
+
+impl Layout {
+    /// Whether the file is a header and rows, with nothing around them.
+    pub fn is_plain(&self) -> bool {
+        self.header_line == 1 && self.footer_rows.is_none()
+    }
+
+    pub fn into_grid(self, records: impl Fn() -> Result<Records> + 'static) -> Grid {
+        let warning = (self.titles > 0).then(|| {
+            format!(
+                "skipped {} above the header on line {}; to confirm it or name another line, \
+                 use {}",
+                counted(self.titles as u64, "row"),
+                self.header_line,
+                advice("header_row", &self.header_line.to_string())
+            )
+        });
+        let mut grid = Grid::new(self.header.clone(), move || {
+            let (layout, held) = (self.clone(), VecDeque::new());
+            Ok(Box::new(Body { records: records()?, layout, held, label_is_typed: false }))
+        });
+        grid.warnings.extend(warning);
+        grid
+    }
+}
+
+/// The rows of data. The last ones are held back until it is known whether they are a footer.
+struct Body {
+    records: Records,
+    layout: Layout,
+    held: VecDeque<Record>,
+    /// Whether the last row given out starts with a number or a date, where a footer has a label.
+    label_is_typed: bool,
+}
+
+impl Body {
+    fn next_row(&mut self) -> Result<Option<Record>> {
+        while self.held.len() <= self.layout.footer_rows.unwrap_or(2) {
+            match self.records.next().transpose()? {
+                Some(row) if row.line <= self.layout.header_line || is_blank(&row) => {}
+                Some(row) => self.held.push_back(row),
+                None if self.layout.footer_rows.is_some() => return Ok(None),
+                None => return self.next_of_last_rows(),
+            }
+        }
+        Ok(self.held.pop_front())
+    }
+
+    fn next_of_last_rows(&mut self) -> Result<Option<Record>> {
+        let Some(row) = self.held.pop_front() else { return Ok(None) };
+        if self.held.is_empty() && self.is_totals(&row) {
+            return Err(Error::failed("the last row looks like totals, not data")
+                .at(Location::new(&self.layout.path, Some(row.line)))
+                .hint(format!("skip it with {}, or keep it with 0", advice("footer_rows", "1"))));
+        }
+        self.label_is_typed = row.filled().next().is_some_and(|(_, text)| is_number_or_date(text));
+        Ok(Some(row))
+    }
+
+    fn is_totals(&self, row: &Record) -> bool {
+        let mut texts = row.filled().map(|(_, text)| text);
+        let label = texts.next().unwrap_or_default().trim_end_matches(':').to_lowercase();
+        TOTAL_WORDS.contains(&label.as_str())
+            && texts.all(is_number_or_date)
+            && (self.label_is_typed || row.filled().count() < self.layout.header.len())
+    }
+}
+
+impl Iterator for Body {
+    type Item = Result<Record>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.next_row().transpose()
+    }
+}
+
+pub fn is_fence(line: &str) -> bool {
+    line.strip_prefix("```").is_some_and(|language| language.chars().all(char::is_alphanumeric))
+}
+
+fn is_blank(record: &Record) -> bool {
+    record.filled().next().is_none()
+}
+
+/// The number of fields up to the last one that holds something.
+fn width(record: &Record) -> usize {
+    record.filled().last().map_or(0, |(position, _)| position + 1)
+}
+
+/// How many of a row's cells name a known column.
+pub fn known_names(row: &Record, known: &[Column]) -> usize {
+    let known: HashSet<_> = known.iter().map(|column| folded(column.name.name())).collect();
+    let names: HashSet<_> = row.filled().map(|(_, text)| folded(text)).collect();
+    names.intersection(&known).count()
+}
+
+/// The first row that names the most known columns, if they are at least half of its cells.
+fn by_known_names(rows: &[&Record], known: &[Column]) -> Option<usize> {
+    let scored = rows.iter().take(LONGEST_PREAMBLE).map(|row| known_names(row, known));
+    let (position, names) = scored.enumerate().rev().max_by_key(|(_, names)| *names)?;
+    let is_enough = names * 2 >= rows[position].filled().count() && (names > 1 || position == 0);
+    is_enough.then_some(position)
+}
+
+/// The first row with a name for every column, provided that what is above it cannot be the header
+/// of rows with too many fields.
+fn by_shape(rows: &[&Record], path: &Path) -> Result<usize> {
+    let mut counts = BTreeMap::<usize, usize>::new();
+    for row in rows {
+        *counts.entry(row.filled().count()).or_default() += 1;
+    }
+    let usual = counts.into_iter().max_by_key(|(_, rows)| *rows).map_or(0, |(filled, _)| filled);
+    let names_columns = |row: &Record| {
+        // pandas and R leave the column of row numbers without a name.
+        let unnamed = usize::from(row.filled().next().is_some_and(|(first, _)| first == 1));
+        row.filled().count() + unnamed >= usual
+            && row.filled().count() >= usual.min(2)
+            && !row.filled().any(|(_, text)| is_number_or_date(text))
+    };
+    let has_preamble = |position: usize| {
+        let (above, header) = (&rows[..position], rows[position]);
+        let is_title = |row: &&Record| {
+            row.filled().count() == 1 && row.filled().all(|(_, text)| text.contains([' ', '#']))
+        };
+        above.iter().all(is_title)
+            || above.last().is_some_and(|row| row.line + 1 < header.line)
+            || !typed_columns(&rows[position + 1..]).is_empty()
+    };
+    let found = rows.iter().take(LONGEST_PREAMBLE).position(|row| names_columns(row));
+    if let Some(position) = found.filter(|position| has_preamble(*position)) {
+        return Ok(position);
+    }
+    let typed = typed_columns(&rows[1..]);
+    let mut above_typed = rows[0].filled().filter(|(column, _)| typed.contains(column)).peekable();
+    if above_typed.peek().is_some() && above_typed.all(|(_, text)| is_number_or_date(text)) {
+        let texts: Vec<_> = rows[0].filled().map(|(_, text)| text).collect();
+        let problem = format!("`{}` looks like data, not a header", excerpt(&texts.join(", ")));
+        return Err(Error::failed(problem).at(Location::new(path, Some(rows[0].line))).hint(
+            format!("add the column names, or give their line with {}", advice("header_row", "1")),
+        ));
+    }
+    Ok(0)
+}
+
+/// The positions at which every value is a number or a date.
+fn typed_columns(rows: &[&Record]) -> HashSet<usize> {
+    let mut is_typed = BTreeMap::new();
+    for (column, text) in rows.iter().take(LONGEST_PREAMBLE).flat_map(|row| row.filled()) {
+        let so_far = is_typed.entry(column).or_insert(true);
+        *so_far = *so_far && is_number_or_date(text);
+    }
+    is_typed.into_iter().filter_map(|(column, is_typed)| is_typed.then_some(column)).collect()
+}
