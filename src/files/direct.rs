@@ -52,7 +52,7 @@ fn csv(
     delimiter: u8,
 ) -> Result<Option<Relation>> {
     let Some(Typing { values, checks }) = typing(reader)? else { return Ok(None) };
-    let Some(line_end) = uniform_line_end(path)? else { return Ok(None) };
+    let Some((line_end, delimiters)) = punctuation(path, delimiter)? else { return Ok(None) };
     let texts = (0..values.len()).map(|position| sql!("'c{position}': 'varchar'"));
     let query = sql!(
         "
@@ -80,11 +80,40 @@ fn csv(
             + (select count(*) from _dimsnap_rejects)"
     ))?;
     warehouse.execute(&sql!("drop table _dimsnap_rejects; drop table _dimsnap_scans"))?;
-    warehouse.execute(&match doubts {
-        0 => sql!("alter table {table} drop column _dimsnap_is_plain"),
-        _ => sql!("drop table {table}"),
-    })?;
-    Ok((doubts == 0).then_some(table))
+    warehouse.execute(&sql!("alter table {table} drop column _dimsnap_is_plain"))?;
+    if doubts == 0 && accounts_for(warehouse, reader, &table, delimiter, delimiters)? {
+        return Ok(Some(table));
+    }
+    warehouse.execute(&sql!("drop table {table}"))?;
+    Ok(None)
+}
+
+/// Whether the table explains every delimiter in the file. DuckDB overlooks an extra field that is
+/// empty, as in `1,Smith, Ann,` under three columns.
+fn accounts_for(
+    warehouse: &dyn Warehouse,
+    reader: &Reader,
+    table: &Relation,
+    delimiter: u8,
+    in_file: u64,
+) -> Result<bool> {
+    let (header, delimiter) = (&reader.grid.header, char::from(delimiter).to_string());
+    let rows = warehouse.count(&sql!("select count(*) from {table}"))?;
+    let in_header = header.concat().matches(&delimiter).count() as u64;
+    let outside_values = (rows + 1) * (header.len() as u64 - 1) + in_header;
+    if outside_values == in_file {
+        return Ok(true);
+    }
+    let mut columns = warehouse.describe(&sql!("select * from {table}"))?;
+    columns.retain(|column| column.data_type.is_text());
+    let texts = Sql::list(columns.iter().map(|column| sql!("{}", column.name)).chain([sql!("''")]));
+    let in_values = warehouse.count(&sql!(
+        "
+        select sum(strlen(text) - strlen(replace(text, {}, '')))
+        from (select concat({texts}) as text from {table})",
+        Sql::literal(&delimiter)
+    ))?;
+    Ok(outside_values + in_values == in_file)
 }
 
 struct Typing {
@@ -154,15 +183,16 @@ fn plain_spelling(text: &Sql, plan: &Plan, survey: Option<&Survey>) -> Option<Sq
     })
 }
 
-/// The file's one kind of line end, as DuckDB spells it. `None` if it has several, which DuckDB
-/// fails on.
-fn uniform_line_end(path: &Path) -> Result<Option<Sql>> {
+/// The file's one kind of line end, as DuckDB spells it, and its number of delimiters. `None` if it
+/// has several kinds, which DuckDB fails on.
+fn punctuation(path: &Path, delimiter: u8) -> Result<Option<(Sql, u64)>> {
     let (mut file, mut chunk) = (File::open(path)?, vec![0; 1 << 20]);
-    let (mut feeds, mut returns, mut pairs, mut previous) = (0, 0, 0, 0);
+    let (mut delimiters, mut feeds, mut returns, mut pairs, mut previous) = (0, 0, 0, 0, 0);
     loop {
         let length = file.read(&mut chunk)?;
         let bytes = &chunk[..length];
         let Some(last) = bytes.last() else { break };
+        delimiters += memchr::memchr_iter(delimiter, bytes).count() as u64;
         feeds += memchr::memchr_iter(b'\n', bytes).count();
         pairs += usize::from(previous == b'\r' && bytes.starts_with(b"\n"));
         for position in memchr::memchr_iter(b'\r', bytes) {
@@ -172,7 +202,7 @@ fn uniform_line_end(path: &Path) -> Result<Option<Sql>> {
         previous = *last;
     }
     Ok(match returns {
-        0 => Some(sql!(r"\n")),
-        _ => (returns == pairs && feeds == pairs).then(|| sql!(r"\r\n")),
+        0 => Some((sql!(r"\n"), delimiters)),
+        _ => (returns == pairs && feeds == pairs).then(|| (sql!(r"\r\n"), delimiters)),
     })
 }

@@ -1,10 +1,9 @@
 //! JSON: an array of objects, one object per line, or an object that wraps such an array.
 
-use std::io::{self, BufRead, Cursor, Read};
+use std::io::{BufRead, Cursor};
 use std::rc::Rc;
 
 use indexmap::{IndexMap, IndexSet};
-use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::decode::Plain;
@@ -14,6 +13,9 @@ use crate::sql::Column;
 
 /// Raw values keep every digit of a number.
 type Object = IndexMap<String, Box<RawValue>>;
+
+/// Not JSON, but Python writes them and DuckDB reads them.
+const NOT_FINITE: [&str; 2] = ["NaN", "Infinity"];
 
 pub fn open(file: Plain, known: &[Column], may_be_wrapped: bool) -> Result<Grid> {
     let file = Rc::new(file);
@@ -69,22 +71,14 @@ fn cell(value: &RawValue) -> Result<Option<Cell>> {
     let invalid = |error: serde_json::Error| Error::failed(format!("invalid JSON: {error}"));
     Ok(Some(match text.as_bytes().first() {
         None | Some(b'n') => return Ok(None),
+        Some(b'"') if NOT_FINITE.contains(&text.trim_matches(['"', '-'])) => {
+            Cell::new(text.trim_matches('"'), Form::Untyped)
+        }
         Some(b'"') => Cell::new(serde_json::from_str::<String>(text).map_err(invalid)?, Form::Text),
-        Some(b'[' | b'{') => Cell::new(without_layout(text), Form::Nested),
+        Some(b'[' | b'{') => Cell::new(text, Form::Nested),
         Some(b't' | b'f') => Cell::new(text, Form::Untyped),
         Some(_) => Cell::new(text, Form::Number),
     }))
-}
-
-/// Indenting a file differently must not change its values.
-fn without_layout(json: &str) -> String {
-    let (mut in_string, mut is_escaped) = (false, false);
-    let is_kept = |c: &char| {
-        in_string ^= *c == '"' && !is_escaped;
-        is_escaped = *c == '\\' && !is_escaped;
-        in_string || !c.is_ascii_whitespace()
-    };
-    json.chars().filter(is_kept).collect()
 }
 
 /// Reads one object at a time, so that a large array never has to fit in memory.
@@ -108,25 +102,63 @@ impl Objects {
         loop {
             match self.bytes.fill_buf()?.first().copied() {
                 Some(byte) if byte.is_ascii_whitespace() || byte == b',' => {
-                    self.read_exact(&mut [0])?;
+                    self.line += usize::from(byte == b'\n');
+                    self.bytes.consume(1);
                 }
                 other => return Ok(other),
             }
         }
     }
 
-    fn next_object(&mut self) -> Result<Option<(usize, Object)>> {
-        let problem = match self.peek()? {
-            Some(b'{') => {
-                let line = self.line;
-                match Object::deserialize(&mut serde_json::Deserializer::from_reader(&mut *self)) {
-                    Ok(object) => return Ok(Some((line, object))),
-                    // Its position counts from the start of the object.
-                    Err(error) => {
-                        error.to_string().split(" at line ").next().unwrap_or_default().to_owned()
-                    }
+    /// The object that starts here. Spaces between tokens go, so that indenting a file changes no
+    /// nested value; so do trailing commas.
+    fn object_text(&mut self) -> Result<Vec<u8>> {
+        let mut text: Vec<u8> = Vec::new();
+        let (mut depth, mut in_string, mut is_escaped, mut after_space) = (0, false, false, false);
+        while let Some(&byte) = self.bytes.fill_buf()?.first() {
+            self.bytes.consume(1);
+            self.line += usize::from(byte == b'\n');
+            match byte {
+                _ if in_string => in_string = byte != b'"' || is_escaped,
+                _ if byte.is_ascii_whitespace() => {
+                    after_space = true;
+                    continue;
                 }
+                b'"' => in_string = true,
+                b'{' | b'[' => depth += 1,
+                b',' => quote_if_not_finite(&mut text),
+                b'}' | b']' => {
+                    text.pop_if(|last| *last == b',');
+                    quote_if_not_finite(&mut text);
+                    depth -= 1;
+                }
+                // `1 234` stays the mistake that it is.
+                _ if after_space && text.last().is_some_and(|last| !b":,[".contains(last)) => {
+                    text.push(b' ');
+                }
+                _ => {}
             }
+            (is_escaped, after_space) = (byte == b'\\' && !is_escaped, false);
+            text.push(byte);
+            if depth == 0 {
+                break;
+            }
+        }
+        Ok(text)
+    }
+
+    fn next_object(&mut self) -> Result<Option<(usize, Object)>> {
+        let (next, line) = (self.peek()?, self.line);
+        let problem = match next {
+            Some(b'{') => match serde_json::from_slice(&self.object_text()?) {
+                Ok(object) => return Ok(Some((line, object))),
+                Err(error) => {
+                    // Its position is one in the rewritten text.
+                    let error = error.to_string();
+                    let cause = error.split(" at line ").next().unwrap_or_default();
+                    format!("{cause}, in the object that starts here")
+                }
+            },
             Some(b']') if self.in_array => {
                 self.bytes.consume(1);
                 self.in_array = false;
@@ -134,19 +166,19 @@ impl Objects {
             }
             None if self.in_array => "the array never closes".to_owned(),
             None => return Ok(None),
-            Some(_) => "expected an object".to_owned(),
+            Some(byte) => format!("expected an object, found `{}`", byte.escape_ascii()),
         };
         Err(Error::failed(format!("invalid JSON: {problem}"))
-            .at(self.file.at(self.line))
+            .at(self.file.at(line))
             .hint("the file must hold an array of objects, or one object on each line"))
     }
 }
 
-impl Read for Objects {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let length = self.bytes.read(buffer)?;
-        self.line += buffer[..length].iter().filter(|byte| **byte == b'\n').count();
-        Ok(length)
+fn quote_if_not_finite(text: &mut Vec<u8>) {
+    if let Some(word) = NOT_FINITE.iter().find(|word| text.ends_with(word.as_bytes())) {
+        let start = text.len() - word.len();
+        text.insert(start - usize::from(text[..start].ends_with(b"-")), b'"');
+        text.push(b'"');
     }
 }
 

@@ -34,6 +34,8 @@ pub struct Layout {
     header_line: usize,
     /// Rows above the header that hold something and that the user did not ask to skip.
     titles: usize,
+    /// The line of a first row that is probably more of the header.
+    units_line: Option<usize>,
     footer_rows: Option<usize>,
     path: PathBuf,
 }
@@ -70,6 +72,10 @@ pub fn find(
         header,
         header_line: rows[position].line,
         titles: if options.header_row.is_some() { 0 } else { position },
+        units_line: body
+            .split_first()
+            .filter(|(row, rest)| is_units(row, rest))
+            .map(|(row, _)| row.line),
         footer_rows: options.footer_rows,
         path: path.to_owned(),
     })
@@ -91,11 +97,14 @@ impl Layout {
                 advice("header_row", &self.header_line.to_string())
             )
         });
+        let units = self.units_line.map(|line| {
+            format!("line {line} is read as data; if it holds units or notes, remove it")
+        });
         let mut grid = Grid::new(self.header.clone(), move || {
             let (layout, held) = (self.clone(), VecDeque::new());
             Ok(Box::new(Body { records: records()?, layout, held, label_is_typed: false }))
         });
-        grid.warnings.extend(warning);
+        grid.warnings.extend(warning.into_iter().chain(units));
         grid
     }
 }
@@ -181,11 +190,10 @@ fn by_known_names(rows: &[&Record], known: &[Column]) -> Option<usize> {
 /// The first row with a name for every column, provided that what is above it cannot be the header
 /// of rows with too many fields.
 fn by_shape(rows: &[&Record], path: &Path) -> Result<usize> {
-    let mut counts = BTreeMap::<usize, usize>::new();
-    for row in rows {
-        *counts.entry(row.filled().count()).or_default() += 1;
-    }
-    let usual = counts.into_iter().max_by_key(|(_, rows)| *rows).map_or(0, |(filled, _)| filled);
+    let mut counts: Vec<_> = rows.iter().map(|row| row.filled().count()).collect();
+    counts.sort_unstable();
+    // Titles and NULLs lower a row's count more often than extra fields raise it.
+    let usual = counts[counts.len() * 3 / 4];
     let names_columns = |row: &Record| {
         // pandas and R leave the column of row numbers without a name.
         let unnamed = usize::from(row.filled().next().is_some_and(|(first, _)| first == 1));
@@ -216,6 +224,14 @@ fn by_shape(rows: &[&Record], path: &Path) -> Result<usize> {
         ));
     }
     Ok(0)
+}
+
+/// Whether a row has gaps, no number or date, and text where the other rows have those.
+fn is_units(row: &Record, others: &[&Record]) -> bool {
+    let typed = typed_columns(others);
+    row.filled().count() < row.cells.len()
+        && !row.filled().any(|(_, text)| is_number_or_date(text))
+        && row.filled().any(|(column, _)| typed.contains(&column))
 }
 
 /// The positions at which every value is a number or a date.

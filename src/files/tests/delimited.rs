@@ -96,6 +96,11 @@ fn a_totals_row_is_not_taken_for_a_key() {
 }
 
 #[test]
+fn a_row_of_units_is_pointed_out() {
+    assert_has(&desk().csv("id,fee\n,EUR\n1,2.5\n"), &["∅|EUR\n", "line 2 is read as data"]);
+}
+
+#[test]
 fn a_file_needs_a_header() {
     assert_has(&desk().csv("\n\n"), &["error: f.csv: the file is empty"]);
     assert_has(&desk().csv("1,Ann\n2,Bob\n"), &["f.csv:1: `1, Ann` looks like data"]);

@@ -39,9 +39,16 @@ fn json_takes_the_tables_types_exactly() {
 }
 
 #[test]
+fn json_as_python_writes_it_is_read() {
+    let lines = "{\"a\": NaN, \"b\": \"\\\\\",}\n{\"a\": -Infinity, \"b\": \"} NaN,\"}";
+    assert_eq!(desk().read("f.jsonl", lines), "a DOUBLE; b VARCHAR\nnan|\\\n-inf|} NaN,");
+}
+
+#[test]
 fn broken_json_is_refused_with_its_line() {
     assert_has(&desk().read("f.jsonl", "{\"a\":1}\n{\"a\":}\n"), &["f.jsonl:2: invalid JSON"]);
     assert_has(&desk().read("f.json", "[{\"a\":1},\n"), &["the array never closes"]);
+    assert_has(&desk().read("f.json", "[{\"a\": 1 234}]"), &["invalid JSON"]);
     assert_has(&desk().read("f.json", "[1, 2]"), &["expected an object"]);
     assert_has(&desk().read("f.json", ""), &["the file is empty"]);
 }

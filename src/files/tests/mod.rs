@@ -4,6 +4,7 @@ mod delimited;
 mod direct;
 mod export;
 mod formats;
+mod sheet;
 mod types;
 
 use std::path::PathBuf;

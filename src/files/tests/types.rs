@@ -38,8 +38,6 @@ fn clean_columns_get_duckdbs_own_types_and_values() {
         "2026-01-02T10:00:00Z|2026-01-02 10:00:00+02",
         "10:00|11:00:01.5",
         "550e8400-e29b-41d4-a716-446655440000",
-        "1,2|3,4",
-        "1,234|5",
         "192.168.100.200",
         "555 123 456",
         "|",
@@ -47,6 +45,8 @@ fn clean_columns_get_duckdbs_own_types_and_values() {
         let ours = column(&desk, ',', values);
         let path = engine::pattern_literal(&desk.path("f.csv")).unwrap();
         let query = sql!("select v from read_csv({path}, header = true, delim = ',')");
+        // Stored first, or DuckDB would hand back the file's own text.
+        let query = sql!("from {}", desk.warehouse.stage("file", &query).unwrap());
         let data_type = desk.warehouse.describe(&query).unwrap().remove(0).data_type;
         assert_eq!(ours, format!("{data_type} | {}", desk.rows(&query).join(" | ")), "{values}");
     }
@@ -117,6 +117,8 @@ fn decimals_and_thousands_are_never_guessed() {
     for values in ["1,234|5", "1.234|5"] {
         assert_has(&column(&desk(), ';', values), &["error: f.csv:2:", "--decimal comma"]);
     }
+    assert_has(&column(&desk(), ',', "1,2|3,4"), &["VARCHAR | 1,2 | 3,4\n", "--decimal comma"]);
+    assert_has(&column(&desk(), ',', "1,234|5"), &["VARCHAR | 1,234 | 5\n", "--decimal point"]);
     assert_has(&known("DOUBLE", "1,234"), &["error:", "ambiguous"]);
     assert_eq!(column(&desk(), ';', "1.234|0,5"), "DOUBLE | 1234.0 | 0.5");
     assert_eq!(desk().csv("a;b\n1.234;0,5\n"), "a BIGINT; b DOUBLE\n1234|0.5");

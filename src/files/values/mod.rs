@@ -1,9 +1,11 @@
 //! How a column spells its values, and what type they have.
 
+mod known;
 mod number;
 mod reading;
 mod stamp;
 mod survey;
+mod unknown;
 
 pub use number::{DecimalMark, Digits};
 pub use reading::{Clues, Plan, Reading};

@@ -37,7 +37,7 @@ impl Number {
             let narrow =
                 |c| if is_full_width(c) { char::from_u32(c as u32 - 0xfee0) } else { Some(c) };
             let text: String = text.chars().filter_map(narrow).collect();
-            return Some(Self { is_doubtful: true, ..Self::parse(&text, mark)? });
+            return Self::parse(&text, mark);
         }
         let bracketed = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
         let (is_negative, is_doubtful, unsigned) = match text.strip_prefix(['-', '−']) {
@@ -48,7 +48,7 @@ impl Number {
             },
         };
         let mut number = Self::word(unsigned).or_else(|| Self::unsigned(unsigned, mark))?;
-        number.is_doubtful |= is_doubtful;
+        number.is_doubtful |= is_doubtful && !(is_negative && number.has_fraction);
         if is_negative && number.text != "0" && number.text != "NaN" {
             number.text.insert(0, '-');
         }

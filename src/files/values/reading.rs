@@ -3,10 +3,10 @@
 use super::excerpt;
 use super::number::{DecimalMark, Digits};
 use super::stamp::{DateFormat, Order, time_of_day};
-use super::survey::{self, Example, Family, Fit, NumberFacts, StampFacts, Survey};
+use super::survey::{self, Example, Fit, NumberFacts, StampFacts, Survey};
 use crate::error::{Error, Result};
 use crate::files::ReadOptions;
-use crate::files::engine::{Inferred, is_nested};
+use crate::files::engine::Inferred;
 use crate::files::options::advice;
 use crate::files::read::{Cell, Grid};
 use crate::sql::{DataType, Dialect, TypeKind};
@@ -63,10 +63,10 @@ impl Plan {
 
 /// What the whole file says about spellings that one column leaves open.
 pub struct Clues<'a> {
-    grid: &'a Grid,
-    options: &'a ReadOptions,
-    dialect: Dialect,
-    mark: Option<DecimalMark>,
+    pub grid: &'a Grid,
+    pub options: &'a ReadOptions,
+    pub dialect: Dialect,
+    pub mark: Option<DecimalMark>,
     order: Option<Order>,
 }
 
@@ -112,7 +112,7 @@ impl<'a> Clues<'a> {
     }
 }
 
-fn only_fit<T>(fits: &[Fit<T>; 2]) -> Option<usize> {
+pub fn only_fit<T>(fits: &[Fit<T>; 2]) -> Option<usize> {
     (fits[0].fits_all() != fits[1].fits_all()).then(|| usize::from(fits[1].fits_all()))
 }
 
@@ -125,196 +125,34 @@ fn best_fit<T>(fits: &[Fit<T>; 2]) -> usize {
     usize::from(fits[1].fitting > fits[0].fitting)
 }
 
-struct Settling<'a> {
-    clues: &'a Clues<'a>,
-    name: &'a str,
-    survey: &'a Survey,
+/// One column whose reading is being settled.
+pub struct Settling<'a> {
+    pub clues: &'a Clues<'a>,
+    pub name: &'a str,
+    pub survey: &'a Survey,
 }
 
 impl Settling<'_> {
-    fn text(&self) -> Plan {
+    pub fn text(&self) -> Plan {
         Plan::new(Reading::Text, self.clues.dialect.text_type())
     }
 
-    fn typed(&self, reading: Reading, inferred: Inferred) -> Plan {
+    pub fn typed(&self, reading: Reading, inferred: Inferred) -> Plan {
         Plan::new(reading, inferred.on(self.clues.dialect))
     }
 
-    fn holds(&self, example: &Example) -> String {
+    pub fn holds(&self, example: &Example) -> String {
         format!("`{}` holds `{}` on line {}", self.name, excerpt(&example.text), example.line)
     }
 
-    fn refusal(&self, example: &Example, problem: &str, way_out: &str) -> Error {
+    pub fn refusal(&self, example: &Example, problem: &str, way_out: &str) -> Error {
         let message = format!("`{}` in column `{}` {problem}", excerpt(&example.text), self.name);
         let as_text = advice("text_columns", self.name);
         let error = Error::failed(message).hint(way_out);
         self.clues.grid.locate(error.hint(format!("or read it as text: {as_text}")), example.line)
     }
 
-    /// A column that the table does not have takes the type that DuckDB's reader would give it.
-    fn unknown(&self) -> Result<Plan> {
-        let survey = self.survey;
-        let holds = |fit: &Fit<()>| fit.fits_all() && fit.fitting > 0;
-        if survey.values > 0 && survey.nested == survey.values {
-            return Ok(self.typed(Reading::Nested, Inferred::Json));
-        }
-        if let Some(placeholder) = &survey.placeholder {
-            let is_typed = survey.numbers.iter().any(|fit| fit.fits_all() && fit.fitting > 0)
-                || survey.stamps.iter().any(|fit| fit.fits_all() && fit.fitting > 0);
-            let warning = is_typed.then(|| {
-                let way_out = advice("null_values", &placeholder.text);
-                format!(
-                    "{}, so it is text; if that means no value, use {way_out}",
-                    self.holds(placeholder)
-                )
-            });
-            return Ok(Plan { warning, ..self.text() });
-        }
-        if holds(&survey.boolean) {
-            return Ok(self.typed(Reading::Boolean, Inferred::Boolean));
-        }
-        if survey.stamps.iter().any(|fit| fit.fits_all() && fit.facts.has_finite) {
-            let order = self.order()?;
-            let fit = &survey.stamps[order as usize];
-            return match &fit.misfit {
-                None => Ok(self.stamp_plan(order, &fit.facts)),
-                Some(misfit) => Err(self.not_a_date(misfit)),
-            };
-        }
-        if survey.values > 0 && survey.numbers.iter().any(Fit::fits_all) {
-            return self.unknown_number();
-        }
-        Ok(match (holds(&survey.time_of_day), holds(&survey.uuid)) {
-            (true, _) => self.typed(Reading::TimeOfDay, Inferred::Time),
-            (_, true) => self.typed(Reading::Cast, Inferred::Uuid),
-            _ => self.text(),
-        })
-    }
-
-    /// Lists (`1,2`), addresses (`192.168.100.200`) and phone numbers (`555 123 456`) can all pass
-    /// for numbers, so anything but the plain spelling needs evidence.
-    fn unknown_number(&self) -> Result<Plan> {
-        let [point, _] = &self.survey.numbers;
-        let is_plain = point.fits_all() && !point.facts.is_grouped;
-        let is_told = self.clues.options.decimal.is_some();
-        let commas_separate = matches!(self.clues.grid.delimiter, Some(b',') | None);
-        let shows_point = only_fit(&self.survey.numbers) == Some(0) && point.facts.shows_mark;
-        if commas_separate && !(is_plain || is_told || shows_point) {
-            return Ok(self.text());
-        }
-        let mark = self.mark()?;
-        let Fit { facts, misfit, .. } = &self.survey.numbers[mark as usize];
-        let is_vouched_for = is_told || (self.clues.mark == Some(mark) && facts.digits.whole < 9);
-        if misfit.is_some() || (facts.is_grouped && !facts.shows_mark && !is_vouched_for) {
-            return Ok(self.text());
-        }
-        let inferred = match facts.digits.whole {
-            _ if facts.has_fraction => Inferred::Double,
-            _ if holds_range(64, true, facts) => Inferred::BigInt,
-            ..=38 => Inferred::HugeInt,
-            _ => return Ok(self.text()),
-        };
-        Ok(self.number_plan(mark, inferred.on(self.clues.dialect)))
-    }
-
-    fn known(&self, known: &DataType) -> Result<Plan> {
-        let survey = self.survey;
-        let keep = |reading| Plan::new(reading, known.clone());
-        let Some(family) = Family::of(known) else {
-            return Ok(match known.kind() {
-                TypeKind::Text { max_length: Some(limit) } | TypeKind::Char { length: limit }
-                    if survey.longest > limit as usize =>
-                {
-                    self.text()
-                }
-                TypeKind::Enum => self.text(),
-                _ if known.is_text() => keep(Reading::Text),
-                _ if is_nested(known) && survey.nested > 0 => keep(Reading::Nested),
-                _ => keep(Reading::Cast),
-            });
-        };
-        if let Some(placeholder) = &survey.placeholder {
-            let way_out = advice("null_values", &placeholder.text);
-            let way_out = format!("if it means no value, say so with {way_out}");
-            return Err(self.refusal(placeholder, &not_of(known), &way_out));
-        }
-        match family {
-            Family::Boolean => self.or_text(&survey.boolean, known, keep(Reading::Boolean)),
-            Family::TimeOfDay => self.or_text(&survey.time_of_day, known, keep(Reading::TimeOfDay)),
-            Family::Uuid => self.or_text(&survey.uuid, known, keep(Reading::Cast)),
-            Family::Number => self.known_number(known),
-            Family::Stamp => {
-                let order = self.order()?;
-                let fit = &survey.stamps[order as usize];
-                let is_misspelt = |misfit: &&Example| {
-                    fit.fitting == 0
-                        || fit.is_respelt
-                        || !misfit.text.contains(char::is_alphabetic)
-                            && misfit.text.len() <= "2026-04-15 18:00:00".len()
-                };
-                match fit.misfit.as_ref().filter(is_misspelt) {
-                    Some(misfit) => Err(self.not_a_date(misfit)),
-                    None => self.or_text(fit, known, self.stamp_plan(order, &fit.facts)),
-                }
-            }
-        }
-    }
-
-    /// A column turns into text only if its other values will still equal those in the table.
-    fn or_text<T>(&self, fit: &Fit<T>, known: &DataType, plan: Plan) -> Result<Plan> {
-        match &fit.misfit {
-            None => Ok(plan),
-            Some(misfit) if fit.is_respelt => {
-                Err(self.refusal(misfit, &not_of(known), "correct the value"))
-            }
-            Some(misfit) => {
-                let warning = format!(
-                    "{}, which {}, so it is read as text",
-                    self.holds(misfit),
-                    not_of(known)
-                );
-                Ok(Plan { warning: Some(warning), ..self.text() })
-            }
-        }
-    }
-
-    fn known_number(&self, known: &DataType) -> Result<Plan> {
-        let mark = self.mark()?;
-        let fit = &self.survey.numbers[mark as usize];
-        let (facts, dialect) = (&fit.facts, self.clues.dialect);
-        // Whole numbers are often codes, which may come to hold letters; amounts never do.
-        let is_code = |text: &str| {
-            matches!(known.kind(), TypeKind::Integer { .. })
-                && text.chars().all(|c| c.is_alphanumeric() || "-_/".contains(c))
-        };
-        if let Some(misfit) = fit.misfit.as_ref().filter(|misfit| !is_code(&misfit.text)) {
-            let way_out = "write it in full, with no unit and the same decimal mark as the others";
-            return Err(self.refusal(misfit, &not_of(known), way_out));
-        }
-        let decimal = |digits: Digits| match digits.total() <= dialect.max_decimal_digits() {
-            true => {
-                Inferred::Decimal { digits: digits.total(), scale: digits.fraction }.on(dialect)
-            }
-            false => dialect.text_type(),
-        };
-        let data_type = match known.kind() {
-            TypeKind::Float { bits: 32 } if facts.exceeds_float32 => Inferred::Double.on(dialect),
-            TypeKind::Float { .. } | TypeKind::Decimal(None) => known.clone(),
-            _ if facts.is_float_only => Inferred::Double.on(dialect),
-            TypeKind::Integer { bits, signed } if holds_range(bits, signed, facts) => known.clone(),
-            TypeKind::Integer { .. } if holds_range(64, true, facts) => {
-                Inferred::BigInt.on(dialect)
-            }
-            TypeKind::Decimal(Some((digits, scale))) => decimal(Digits {
-                whole: facts.digits.whole.max(digits.saturating_sub(scale)),
-                fraction: facts.digits.fraction.max(scale),
-            }),
-            _ => decimal(facts.digits),
-        };
-        self.or_text(fit, known, self.number_plan(mark, data_type))
-    }
-
-    fn number_plan(&self, mark: DecimalMark, data_type: DataType) -> Plan {
+    pub fn number_plan(&self, mark: DecimalMark, data_type: DataType) -> Plan {
         let rounded = self.survey.numbers[mark as usize].facts.exceeds_float64.as_ref();
         let is_float = matches!(data_type.kind(), TypeKind::Float { .. });
         let warning = rounded.filter(|_| is_float).map(|example| {
@@ -327,7 +165,7 @@ impl Settling<'_> {
         Plan { reading: Reading::Number(mark), data_type, warning }
     }
 
-    fn mark(&self) -> Result<DecimalMark> {
+    pub fn mark(&self) -> Result<DecimalMark> {
         let (clues, fits) = (self.clues, &self.survey.numbers);
         let is_open = fits.iter().all(Fit::fits_all) && clues.options.decimal.is_none();
         let Some(example) = self.survey.two_numbers.as_ref().filter(|_| is_open) else {
@@ -351,7 +189,7 @@ impl Settling<'_> {
         })
     }
 
-    fn order(&self) -> Result<Order> {
+    pub fn order(&self) -> Result<Order> {
         let (survey, fits) = (self.survey, &self.survey.stamps);
         if let Some(order) = survey.date_format.as_ref().and_then(DateFormat::order) {
             return Ok(order);
@@ -368,14 +206,14 @@ impl Settling<'_> {
         })
     }
 
-    fn not_a_date(&self, misfit: &Example) -> Error {
+    pub fn not_a_date(&self, misfit: &Example) -> Error {
         let is_serial = misfit.text.parse::<f64>().is_ok();
         let format = advice("date_format", if is_serial { "excel" } else { "%d/%m/%y" });
         let way_out = format!("correct it, or give its format, as in {format}");
         self.refusal(misfit, "cannot be read as a date", &way_out)
     }
 
-    fn stamp_plan(&self, order: Order, facts: &StampFacts) -> Plan {
+    pub fn stamp_plan(&self, order: Order, facts: &StampFacts) -> Plan {
         let known = self.survey.known.as_ref();
         let kept = known.filter(|known| match known.kind() {
             TypeKind::Timestamp { precision, zoned } => {
@@ -401,11 +239,7 @@ impl Settling<'_> {
     }
 }
 
-fn not_of(known: &DataType) -> String {
-    format!("does not fit the table's type, {known}")
-}
-
-fn holds_range(bits: u32, signed: bool, facts: &NumberFacts) -> bool {
+pub fn holds_range(bits: u32, signed: bool, facts: &NumberFacts) -> bool {
     let greatest = i128::MAX >> (128 - bits).saturating_sub(u32::from(!signed));
     let least = if signed { -greatest - 1 } else { 0 };
     let Digits { whole, fraction } = facts.digits;
