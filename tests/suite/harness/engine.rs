@@ -1,0 +1,76 @@
+//! The engines. One joins the suite with a variant here and a file that implements [`Database`].
+
+use std::path::Path;
+
+use serde::Deserialize;
+
+use super::{Cluster, Row, duck, postgres};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Engine {
+    DuckDb,
+    Postgres,
+}
+
+impl Engine {
+    pub const ALL: &[Self] = &[Self::DuckDb, Self::Postgres];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::DuckDb => "duckdb",
+            Self::Postgres => "postgres",
+        }
+    }
+
+    /// Not installed, and not required either.
+    pub(super) fn is_skipped(self) -> bool {
+        let required = format!("DIMSNAP_TEST_REQUIRE_{}", self.name().to_uppercase());
+        let installed = match self {
+            Self::DuckDb => true,
+            Self::Postgres => Cluster::is_installed(),
+        };
+        !installed && std::env::var_os(required).is_none_or(|value| value.is_empty())
+    }
+
+    pub(super) fn create_database(self, project: &Path) -> Box<dyn Database> {
+        match self {
+            Self::DuckDb => Box::new(duck::File::in_project(project)),
+            Self::Postgres => Box::new(postgres::Scratch::create(Cluster::shared())),
+        }
+    }
+}
+
+/// An empty warehouse for one test.
+pub trait Database {
+    fn connect(&self) -> Box<dyn Session>;
+    /// An output of `profiles.yml`, less its schema.
+    fn profile(&self) -> serde_json::Value;
+    /// For `--url`.
+    fn url(&self) -> String;
+    /// Whether an open session keeps other processes out.
+    fn is_exclusive(&self) -> bool;
+    /// Gives a table's column names and types, in order; no rows if there is no such table.
+    fn columns_query(&self, schema: &str, table: &str) -> String;
+}
+
+/// A connection in UTC. Values come back as the engine casts them to text.
+pub trait Session: Send {
+    fn try_execute(&mut self, statements: &str) -> Result<(), String>;
+    fn try_query(&mut self, query: &str) -> Result<Vec<Row>, String>;
+
+    #[track_caller]
+    fn execute(&mut self, statements: &str) {
+        if let Err(error) = self.try_execute(statements) {
+            panic!("{error}\nin: {statements}");
+        }
+    }
+
+    #[track_caller]
+    fn query(&mut self, query: &str) -> Vec<Row> {
+        match self.try_query(query) {
+            Ok(rows) => rows,
+            Err(error) => panic!("{error}\nin: {query}"),
+        }
+    }
+}

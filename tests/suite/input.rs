@@ -1,0 +1,58 @@
+//! Input that is too large to write out in a scenario, and running with no project files.
+
+use std::fs;
+
+use crate::harness::{Engine, Sandbox, Suite, repository};
+use crate::tests;
+
+const CHECK_ALL: &str = "{unique_key: id, strategy: check, check_cols: all}";
+
+pub fn register(suite: &mut Suite) {
+    tests!(suite, Engine::ALL, [a_refusal_names_five_keys, a_url_replaces_the_profile]);
+    tests!(suite, &[Engine::DuckDb], [oversized_files_are_refused, the_example_project_runs]);
+}
+
+fn a_refusal_names_five_keys(sandbox: &Sandbox) {
+    sandbox.items("id integer, value integer", CHECK_ALL);
+    sandbox.execute(
+        "insert into raw.items select 770000 + n % 20, n from generate_series(0, 39) as numbers (n)",
+    );
+    let refusal = sandbox.refuses("snapshot", 1, &["20"]);
+    let named = (770_000..770_020).filter(|key| refusal.stderr.contains(&key.to_string()));
+    assert_eq!(named.count(), 5);
+}
+
+fn a_url_replaces_the_profile(sandbox: &Sandbox) {
+    sandbox.items("id integer, value text", CHECK_ALL);
+    sandbox.load("(1, 'A')");
+    for file in ["dbt_project.yml", "profiles.yml", "models/sources.yml"] {
+        fs::remove_file(sandbox.path(file)).unwrap();
+    }
+    let url = ["--url", &sandbox.url()];
+    sandbox.command("").args(url).args(["snapshot"]).run().exits(0);
+    sandbox.command("query items_snapshot --format json").args(url).run().gives("value\nA");
+    sandbox.command("debug").args(url).run().exits(0);
+    let schema = if sandbox.engine == Engine::DuckDb { "main" } else { "public" };
+    assert_eq!(sandbox.count(&format!("{schema}.items_snapshot")), 1);
+}
+
+fn oversized_files_are_refused(sandbox: &Sandbox) {
+    let nested = |open: &str, close: &str| open.repeat(100_000) + "1" + &close.repeat(100_000);
+    let block = |body| format!("{{% snapshot deep %}}select {{{{ {body} }}}}{{% endsnapshot %}}");
+    for (path, text) in [
+        ("snapshots/deep.yml", format!("snapshots: {}", nested("[", "]"))),
+        ("snapshots/long.yml", format!("snapshots: []\n#{}\n", "x".repeat(200 << 20))),
+        ("snapshots/deep.sql", block(nested("(", ")"))),
+    ] {
+        sandbox.write(path, text);
+        sandbox.refuses("snapshot", 2, &[path]);
+        fs::remove_file(sandbox.path(path)).unwrap();
+    }
+}
+
+fn the_example_project_runs(sandbox: &Sandbox) {
+    let warehouse = sandbox.url();
+    let example = ["--project-dir", &repository("").display().to_string(), "--url", &warehouse];
+    sandbox.command("snapshot").args(example).run().exits(0);
+    assert!(sandbox.count("main.couriers_snapshot") > 0);
+}

@@ -1,0 +1,27 @@
+//! The black-box suite. It starts the real binary and reads the warehouses over connections of its
+//! own, never through the crate. `docs/testing.md` says how to run it and how to add to it.
+
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+mod harness;
+
+mod conformance;
+mod input;
+mod model;
+mod process;
+mod scenario;
+mod versions;
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    let mut suite = harness::Suite::default();
+    // The longest tests go first, so that the threads finish together.
+    model::register(&mut suite);
+    versions::register(&mut suite);
+    process::register(&mut suite);
+    conformance::register(&mut suite);
+    scenario::register(&mut suite);
+    input::register(&mut suite);
+    suite.run()
+}
