@@ -1,1 +1,197 @@
-//! From dbt's files to validated definitions.
+//! A dbt project's files, read into validated snapshot definitions.
+//!
+//! Everything is lazy: a file is parsed, and a value rendered, only when a snapshot needs it.
+
+mod catalog;
+mod compile;
+mod config;
+mod context;
+mod data_tests;
+mod hooks;
+mod jinja;
+mod naming;
+mod node;
+mod package;
+mod profile;
+mod properties;
+mod reference;
+mod select;
+mod setting;
+mod snapshot;
+mod source;
+#[cfg(test)]
+mod tests;
+mod text;
+mod variables;
+pub mod yaml;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use chrono::{DateTime, Utc};
+
+pub use compile::{Input, RenderContext};
+pub use data_tests::{DataTest, Severity, TestKind};
+pub use hooks::{HookPhase, ProjectHook, RunResult};
+pub use profile::Target;
+pub use reference::Reference;
+pub use select::Selection;
+pub use snapshot::Snapshot;
+pub use source::FileInput;
+
+use crate::error::{Error, Result};
+use crate::warehouse::ConnectionConfig;
+use catalog::Catalog;
+use jinja::{Jinja, Macros};
+use package::{PROJECT_FILE, Package};
+use profile::Profile;
+use variables::{Renderer, Variables};
+
+#[derive(Clone, Default)]
+pub struct LoadOptions {
+    /// `None` searches upward from the working directory for `dbt_project.yml`.
+    pub project_dir: Option<PathBuf>,
+    pub profiles_dir: Option<PathBuf>,
+    pub profile: Option<String>,
+    pub target: Option<String>,
+    /// A YAML mapping.
+    pub vars: Option<String>,
+    /// Replaces the profile.
+    pub url: Option<String>,
+    pub target_path: Option<PathBuf>,
+    /// Jinja's `flags.WHICH`.
+    pub command: String,
+    /// Receives what templates log, and warnings about the project.
+    pub log: Option<fn(LogLevel, &str)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LogLevel {
+    Debug,
+    Info,
+    Warning,
+}
+
+/// Adds the nearest `.env` to the environment, without overriding it. Call it before any thread
+/// is started. A line that cannot be read is skipped, as in dbt.
+pub fn load_dotenv() {
+    // The error would quote the line, which may hold a secret.
+    let _ = dotenvy::dotenv_iter().map(|lines| lines.load());
+    variables::register_secrets();
+}
+
+/// A cheap handle: clones share everything.
+#[derive(Clone)]
+pub struct Project(Arc<Loaded>);
+
+struct Loaded {
+    options: LoadOptions,
+    /// The root project comes first.
+    packages: Vec<Arc<Package>>,
+    profile: Profile,
+    /// From `--vars` and `vars.yml`.
+    outer_variables: Variables,
+    macros: Arc<Macros>,
+    jinja: Jinja,
+    catalog: OnceLock<Result<Catalog>>,
+    target_path: PathBuf,
+    invocation_id: String,
+    started_at: DateTime<Utc>,
+}
+
+impl Project {
+    pub fn load(options: &LoadOptions) -> Result<Self> {
+        variables::register_secrets();
+        let root = find_root(options.project_dir.as_deref())?;
+        let outer_variables = Variables::outer(options.vars.as_deref(), &root)?;
+        let before_profile = Renderer::new(outer_variables.clone());
+        let package = Package::root(&root, &before_profile)?;
+        let profile = Profile::load(options, &package, &before_profile)?;
+        let renderer = before_profile.with("target", profile.jinja_target());
+        let package = package.with_renderer(&renderer);
+        let target_path = match &options.target_path {
+            Some(path) => root.join(path),
+            None => root.join(package.text("target-path")?.as_deref().unwrap_or("target")),
+        };
+        let dependencies = package.dependencies(&renderer, &|warning| warn(options, warning))?;
+        let packages: Vec<_> = [package].into_iter().chain(dependencies).map(Arc::new).collect();
+        let macros = Arc::new(context::macros_of(&packages));
+        Ok(Self(Arc::new(Loaded {
+            options: options.clone(),
+            packages,
+            profile,
+            outer_variables,
+            jinja: Jinja::with_macros(Arc::clone(&macros)),
+            macros,
+            catalog: OnceLock::new(),
+            target_path,
+            invocation_id: uuid::Uuid::new_v4().to_string(),
+            started_at: Utc::now(),
+        })))
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root_package().folder
+    }
+
+    pub fn name(&self) -> &str {
+        &self.root_package().name
+    }
+
+    pub fn target_path(&self) -> PathBuf {
+        self.0.target_path.clone()
+    }
+
+    pub fn invocation_id(&self) -> &str {
+        &self.0.invocation_id
+    }
+
+    pub fn target(&self) -> &Target {
+        &self.0.profile.target
+    }
+
+    /// Only this reads the profile's credentials.
+    pub fn connection(&self) -> Result<ConnectionConfig> {
+        self.0.profile.connection(self.root())
+    }
+
+    fn root_package(&self) -> &Arc<Package> {
+        &self.0.packages[0]
+    }
+
+    fn catalog(&self) -> Result<&Catalog> {
+        cached(&self.0.catalog, || Catalog::read(self))
+    }
+
+    fn log(&self, level: LogLevel, message: &str) {
+        if let Some(log) = self.0.options.log {
+            log(level, &crate::secrets::scrub(message));
+        }
+    }
+
+    fn warn(&self, warning: &Error) {
+        warn(&self.0.options, warning);
+    }
+}
+
+fn warn(options: &LoadOptions, warning: &Error) {
+    if let Some(log) = options.log {
+        log(LogLevel::Warning, &[vec![warning.message()], warning.hints()].concat().join("; "));
+    }
+}
+
+/// Computes a value, or its error, once.
+fn cached<T>(cell: &OnceLock<Result<T>>, compute: impl FnOnce() -> Result<T>) -> Result<&T> {
+    cell.get_or_init(compute).as_ref().map_err(Error::clone)
+}
+
+fn find_root(given: Option<&Path>) -> Result<PathBuf> {
+    let start = given.unwrap_or(Path::new("."));
+    let Some(folder) = start.canonicalize().ok().filter(|folder| folder.is_dir()) else {
+        return Err(Error::usage(format!("there is no folder {}", start.display()))
+            .hint("give the folder that holds dbt_project.yml or snapshots/ as --project-dir"));
+    };
+    let searched = if given.is_some() { 1 } else { usize::MAX };
+    let project = folder.ancestors().take(searched).find(|it| it.join(PROJECT_FILE).is_file());
+    Ok(project.unwrap_or(&folder).to_owned())
+}

@@ -1,0 +1,163 @@
+//! Jinja's `adapter` and `api`.
+
+use std::sync::Arc;
+
+use minijinja::value::{Object, ObjectRepr, Tuple};
+use minijinja::{State, Value};
+
+use super::relation::quoted;
+use super::{Part, Scope, TemplateRelation, query};
+use crate::error::{Error, Result};
+use crate::project::jinja::{Arguments, JinjaResult, dict, function, invalid};
+use crate::sql::{Column, Dialect, Sql, TypeKind, sql};
+use crate::warehouse::TableKind;
+
+#[derive(Debug)]
+pub struct Adapter(pub Arc<Scope>);
+
+impl Adapter {
+    fn dialect(&self) -> Dialect {
+        self.0.project.target().dialect
+    }
+
+    fn get_relation(&self, arguments: &Arguments<'_>) -> Result<Option<TemplateRelation>> {
+        let Some(session) = self.0.session()? else { return Ok(None) };
+        let named = TemplateRelation::from_arguments(arguments);
+        let mut relation = self.0.project.default_relation("")?;
+        for (part, name) in
+            Part::ALL.into_iter().zip([named.database(), named.schema(), named.identifier()])
+        {
+            relation.set(part, name.map(str::to_owned));
+        }
+        Ok(session.table(&relation.exact(self.dialect()))?.map(|table| {
+            relation.kind =
+                Some(if table.kind == TableKind::View { "view" } else { "table" }.into());
+            relation
+        }))
+    }
+
+    fn columns(&self, relation: &Value) -> Result<Vec<Column>> {
+        let Some(session) = self.0.session()? else { return Ok(Vec::new()) };
+        let relation = TemplateRelation::of(relation).ok_or_else(|| {
+            Error::usage(format!("{relation:?} is not a relation, such as ref() or source() gives"))
+        })?;
+        match relation.table(self.dialect()) {
+            Some(table) => {
+                Ok(session.table(&table)?.map(|table| table.columns).unwrap_or_default())
+            }
+            None if relation.kind.as_deref() == Some("cte") => Ok(Vec::new()),
+            None => session.describe(&sql!("select * from {}", Sql::raw(&relation.to_string()))),
+        }
+    }
+
+    fn schema_exists(&self, schema: &str) -> Result<bool> {
+        let Some(session) = self.0.session()? else { return Ok(false) };
+        let query = sql!(
+            "select count(*) from information_schema.schemata where schema_name = {}",
+            Sql::literal(schema)
+        );
+        Ok(session.count(&query)? > 0)
+    }
+}
+
+impl Object for Adapter {
+    fn repr(self: &Arc<Self>) -> ObjectRepr {
+        ObjectRepr::Plain
+    }
+
+    fn call_method(
+        self: &Arc<Self>,
+        _: &mut State<'_, '_>,
+        method: &str,
+        values: &[Value],
+    ) -> JinjaResult {
+        let (scope, arguments) = (&self.0, Arguments::new(values));
+        Ok(match method {
+            "dispatch" => {
+                let namespace = arguments.optional_text(1, "macro_namespace");
+                Value::from_dyn_object(
+                    scope.dispatch(&arguments.text(0, "macro_name")?, namespace.as_deref())?,
+                )
+            }
+            "type" => self.dialect().name().into(),
+            "quote" => quoted(&arguments.text(0, "identifier")?).into(),
+            "get_relation" => self.get_relation(&arguments)?.map(Value::from_object).into(),
+            "get_columns_in_relation" => {
+                self.columns(arguments.required(0, "relation")?)?.iter().map(column).collect()
+            }
+            "check_schema_exists" => self.schema_exists(&arguments.text(1, "schema")?)?.into(),
+            "create_schema" => {
+                let relation = TemplateRelation::of(arguments.required(0, "relation")?);
+                let relation =
+                    relation.ok_or_else(|| invalid("`create_schema` takes a relation"))?;
+                scope
+                    .session()?
+                    .map(|session| session.ensure_schema(&relation.exact(self.dialect())))
+                    .transpose()?;
+                "".into()
+            }
+            "execute" => {
+                Tuple::from(vec!["OK".into(), query::run(scope, &arguments.text(0, "sql")?)?])
+                    .into()
+            }
+            _ => return Err(invalid(format!("dimsnap does not have dbt's `adapter.{method}`"))),
+        })
+    }
+}
+
+fn column(column: &Column) -> Value {
+    let (name, data_type) = (column.name.name(), &column.data_type);
+    let kind = data_type.kind();
+    let answer = |answer: bool| function(move |_, _| Ok(answer.into()));
+    // dbt has PostgreSQL's types without their sizes in `dtype`, and DuckDB's, in capitals, whole.
+    let is_postgres = data_type.spelling().starts_with(char::is_lowercase);
+    let bare = data_type
+        .spelling()
+        .split('(')
+        .next()
+        .filter(|_| is_postgres && data_type.spelling().ends_with(')'));
+    dict([
+        ("name", name.into()),
+        ("column", name.into()),
+        ("quoted", quoted(name).into()),
+        ("dtype", bare.unwrap_or(data_type.spelling()).into()),
+        ("data_type", data_type.spelling().into()),
+        ("is_string", answer(data_type.is_text())),
+        ("is_number", answer(data_type.is_number())),
+        ("is_numeric", answer(matches!(kind, TypeKind::Decimal(_)))),
+        ("is_integer", answer(matches!(kind, TypeKind::Integer { .. }))),
+        ("is_float", answer(matches!(kind, TypeKind::Float { .. }))),
+    ])
+}
+
+pub fn api() -> Value {
+    let create = function(|_, arguments| {
+        Ok(Value::from_object(TemplateRelation::from_arguments(arguments)))
+    });
+    let translate = function(|_, arguments| {
+        let name = arguments.text(0, "dtype")?;
+        Ok(if name.eq_ignore_ascii_case("string") { "TEXT".into() } else { name.into() })
+    });
+    let string = function(|_, arguments| {
+        Ok(format!("character varying({})", arguments.text(0, "size")?).into())
+    });
+    let numeric = function(|_, arguments| {
+        let (name, precision, scale) = (
+            arguments.text(0, "dtype")?,
+            arguments.text(1, "precision")?,
+            arguments.text(2, "scale")?,
+        );
+        Ok(format!("{name}({precision},{scale})").into())
+    });
+    dict([
+        ("Relation", dict([("create", create)])),
+        (
+            "Column",
+            dict([
+                ("translate_type", translate),
+                ("string_type", string),
+                ("numeric_type", numeric),
+            ]),
+        ),
+    ])
+}

@@ -1,0 +1,230 @@
+//! A relation as templates see it: names that may or may not be quoted.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::sync::Arc;
+
+use minijinja::value::{DynObject, Object, ObjectRepr};
+use minijinja::{State, Value};
+
+use crate::error::Result;
+use crate::project::jinja::{Arguments, JinjaResult, dict, entries, unknown_method};
+use crate::project::setting::Fields;
+use crate::sql::{Dialect, Ident, Relation};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Part {
+    Database,
+    Schema,
+    Identifier,
+}
+
+impl Part {
+    pub const ALL: [Self; 3] = [Self::Database, Self::Schema, Self::Identifier];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Database => "database",
+            Self::Schema => "schema",
+            Self::Identifier => "identifier",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+struct Name {
+    text: Option<String>,
+    is_quoted: bool,
+    is_included: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct TemplateRelation {
+    /// In the order of [`Part::ALL`].
+    names: [Name; 3],
+    /// `table`, `view` or `cte`, if it is known.
+    pub kind: Option<String>,
+    /// SQL that stands in place of the names.
+    replacement: Option<String>,
+}
+
+pub fn quoted(name: &str) -> String {
+    format!("\"{}\"", name.replace('"', "\"\""))
+}
+
+impl TemplateRelation {
+    pub fn new(database: Option<&str>, schema: Option<&str>, identifier: Option<&str>) -> Self {
+        let name = |text: Option<&str>| Name {
+            text: text.map(str::to_owned),
+            is_quoted: true,
+            is_included: true,
+        };
+        Self { names: [database, schema, identifier].map(name), kind: None, replacement: None }
+    }
+
+    /// From the arguments `database`, `schema` and `identifier`.
+    pub fn from_arguments(arguments: &Arguments<'_>) -> Self {
+        let [database, schema, identifier] =
+            Part::ALL.map(|part| arguments.optional_text(part as usize, part.name()));
+        let mut relation = Self::new(database.as_deref(), schema.as_deref(), identifier.as_deref());
+        relation.kind = arguments.optional_text(3, "type");
+        relation.change(&entries(&arguments.or_none(usize::MAX, "quote_policy")), |name, on| {
+            name.is_quoted = on.is_true()
+        });
+        relation
+    }
+
+    pub fn of(value: &Value) -> Option<&Self> {
+        value.downcast_object_ref()
+    }
+
+    pub fn database(&self) -> Option<&str> {
+        self.names[Part::Database as usize].text.as_deref()
+    }
+
+    pub fn schema(&self) -> Option<&str> {
+        self.names[Part::Schema as usize].text.as_deref()
+    }
+
+    pub fn identifier(&self) -> Option<&str> {
+        self.names[Part::Identifier as usize].text.as_deref()
+    }
+
+    pub fn set(&mut self, part: Part, text: Option<String>) {
+        self.names[part as usize].text = text;
+    }
+
+    pub fn apply_quoting(&mut self, quoting: &Fields) -> Result<()> {
+        for (part, name) in Part::ALL.into_iter().zip(&mut self.names) {
+            name.is_quoted = quoting.flag(part.name())?.unwrap_or(name.is_quoted);
+        }
+        Ok(())
+    }
+
+    pub fn written_as(self, sql: String) -> Self {
+        Self { replacement: Some(sql), ..self }
+    }
+
+    /// The name of an ephemeral model's common table expression.
+    pub fn as_expression_name(&self) -> String {
+        let name = format!("__dbt__cte__{}", self.identifier().unwrap_or_default());
+        if name.chars().all(|c| c.is_alphanumeric() || c == '_') { name } else { quoted(&name) }
+    }
+
+    pub fn ephemeral(&self) -> Self {
+        let name = self.as_expression_name();
+        Self { kind: Some("cte".into()), ..Self::new(None, None, Some(&name)).written_as(name) }
+    }
+
+    /// The names that the engine will find.
+    pub fn exact(&self, dialect: Dialect) -> Relation {
+        let [database, schema, name] = self.names.each_ref().map(|name| {
+            let text = name.text.as_deref()?;
+            Some(
+                dialect
+                    .parse_name(text)
+                    .filter(|_| !name.is_quoted)
+                    .unwrap_or_else(|| Ident::new(text)),
+            )
+        });
+        Relation { database, schema, name: name.unwrap_or_else(|| Ident::new("")) }
+    }
+
+    /// `None` for a file or an ephemeral model.
+    pub fn table(&self, dialect: Dialect) -> Option<Relation> {
+        self.replacement.is_none().then(|| self.exact(dialect))
+    }
+
+    fn change(&mut self, changes: &[(Value, Value)], apply: fn(&mut Name, &Value)) {
+        for (key, value) in changes {
+            if let Some(part) = Part::ALL.into_iter().find(|part| key.as_str() == Some(part.name()))
+            {
+                apply(&mut self.names[part as usize], value);
+            }
+        }
+    }
+}
+
+impl From<&Relation> for TemplateRelation {
+    fn from(table: &Relation) -> Self {
+        Self::new(
+            table.database.as_ref().map(Ident::name),
+            table.schema.as_ref().map(Ident::name),
+            Some(table.name.name()),
+        )
+    }
+}
+
+impl fmt::Display for TemplateRelation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let written = |name: &Name| {
+            let text = name.text.as_deref().filter(|_| name.is_included)?;
+            Some(if name.is_quoted { quoted(text) } else { text.to_owned() })
+        };
+        let names = || self.names.iter().filter_map(written).collect::<Vec<_>>().join(".");
+        f.write_str(&self.replacement.clone().unwrap_or_else(names))
+    }
+}
+
+impl Object for TemplateRelation {
+    fn repr(self: &Arc<Self>) -> ObjectRepr {
+        ObjectRepr::Plain
+    }
+
+    fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
+        Some(match key.as_str()? {
+            "database" => self.database().into(),
+            "schema" => self.schema().into(),
+            "identifier" | "name" | "table" => self.identifier().into(),
+            "type" => self.kind.as_deref().into(),
+            test @ ("is_table" | "is_view" | "is_cte") => {
+                (self.kind.as_deref() == test.strip_prefix("is_")).into()
+            }
+            // Packages tell a relation from a string by this.
+            "metadata" => dict([("type", "Relation".into())]),
+            _ => return None,
+        })
+    }
+
+    fn call_method(
+        self: &Arc<Self>,
+        _: &mut State<'_, '_>,
+        method: &str,
+        values: &[Value],
+    ) -> JinjaResult {
+        let arguments = Arguments::new(values);
+        let given = |part: Part| {
+            Some((part.name().into(), arguments.optional(part as usize, part.name())?.clone()))
+        };
+        let by_part: Vec<_> = Part::ALL.into_iter().filter_map(given).collect();
+        let rename: fn(&mut Name, &Value) =
+            |name, text| name.text = (!text.is_none()).then(|| text.to_string());
+        let mut changed = (**self).clone();
+        match method {
+            "render" => return Ok(self.to_string().into()),
+            "get" => {
+                return Ok(self
+                    .get_value(arguments.required(0, "key")?)
+                    .unwrap_or(arguments.or_none(1, "default")));
+            }
+            "include" => changed.change(&by_part, |name, on| name.is_included = on.is_true()),
+            "quote" => changed.change(&by_part, |name, on| name.is_quoted = on.is_true()),
+            "replace_path" => changed.change(&arguments.named, rename),
+            "without_identifier" => changed.set(Part::Identifier, None),
+            "incorporate" => {
+                changed.change(&entries(&arguments.or_none(usize::MAX, "path")), rename);
+                changed.kind = arguments.optional_text(usize::MAX, "type").or(changed.kind);
+            }
+            _ => return Err(unknown_method()),
+        }
+        Ok(Value::from_object(changed))
+    }
+
+    fn custom_cmp(self: &Arc<Self>, other: &DynObject) -> Option<Ordering> {
+        Some(self.to_string().cmp(&other.downcast_ref::<Self>()?.to_string()))
+    }
+
+    fn render(self: &Arc<Self>, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

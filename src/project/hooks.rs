@@ -1,0 +1,158 @@
+//! A snapshot's hooks, and the project's `on-run-start` and `on-run-end`.
+
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use minijinja::Value;
+use minijinja::value::Tuple;
+
+use super::context::{Phase, Scope};
+use super::jinja::dict;
+use super::setting::Setting;
+use super::text::{Code, after_comments};
+use super::{Project, RenderContext, Snapshot};
+use crate::error::Result;
+use crate::sql::Sql;
+use crate::warehouse::Session;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HookPhase {
+    BeforeTransaction,
+    Pre,
+    Post,
+    AfterTransaction,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ProjectHook {
+    Start,
+    End,
+}
+
+/// What `on-run-end` sees of one snapshot's run.
+#[derive(Clone)]
+pub struct RunResult {
+    pub snapshot: Arc<Snapshot>,
+    pub status: &'static str,
+    pub message: String,
+    pub seconds: f64,
+    pub rows_affected: u64,
+}
+
+pub(super) struct Hook {
+    pub code: Code,
+    pub in_transaction: bool,
+}
+
+impl Hook {
+    /// A hook is SQL, a mapping with `sql` and `transaction`, or that mapping as JSON.
+    pub fn read(setting: &Setting) -> Result<Self> {
+        let value = setting.value()?;
+        let json = value.as_str().and_then(|text| serde_json::from_str::<Value>(text).ok());
+        let mapping = Setting::from_value(&setting.name, json.unwrap_or(value), setting.at.clone());
+        if !mapping.is_mapping()? {
+            let text = setting.present()?.map(|it| it.text()).transpose()?.unwrap_or_default();
+            return Ok(Self { code: Code::new(&text, setting.at.clone()), in_transaction: true });
+        }
+        let fields = mapping.fields()?;
+        let sql = fields.text("sql")?.ok_or_else(|| {
+            setting.error("is a mapping without `sql`").hint("put Jinja in quotes: \"{{ ... }}\"")
+        })?;
+        let in_transaction = fields.flag("transaction")?.unwrap_or(true);
+        Ok(Self { code: Code::new(&sql, setting.at.clone()), in_transaction })
+    }
+
+    fn run(&self, name: &str, scope: &Arc<Scope>, session: &Session) -> Result<()> {
+        let statements = scope.render(&self.code)?;
+        if after_comments(&statements).is_empty() {
+            return Ok(());
+        }
+        let executed = session.execute(&Sql::raw(&statements));
+        executed.map_err(|error| error.context(format!("in `{name}`")).at(self.code.at.clone()))
+    }
+}
+
+impl Project {
+    pub fn run_hooks(
+        &self,
+        snapshot: &Snapshot,
+        phase: HookPhase,
+        session: &Session,
+    ) -> Result<()> {
+        snapshot.check_supported()?;
+        let node = self.node_of(snapshot)?;
+        let config = self.config(node)?;
+        let (hooks, in_transaction) = match phase {
+            HookPhase::BeforeTransaction => (&config.pre_hooks, false),
+            HookPhase::Pre => (&config.pre_hooks, true),
+            HookPhase::Post => (&config.post_hooks, true),
+            HookPhase::AfterTransaction => (&config.post_hooks, false),
+        };
+        let scope =
+            Scope::of_node(self, node, Phase::Execute(RenderContext::with_session(session)));
+        for setting in hooks {
+            let hook = Hook::read(setting)?;
+            if hook.in_transaction == in_transaction {
+                hook.run(&setting.name, &scope, session)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Packages' hooks run first, as in dbt.
+    pub fn run_project_hooks(
+        &self,
+        which: ProjectHook,
+        results: &[RunResult],
+        session: &Session,
+    ) -> Result<()> {
+        let key = if which == ProjectHook::Start { "on-run-start" } else { "on-run-end" };
+        for package in self.0.packages[1..].iter().chain([self.root_package()]) {
+            let Some(hooks) = package.yaml(key) else { continue };
+            let names = if which == ProjectHook::End {
+                self.describe_results(results)?
+            } else {
+                Vec::new()
+            };
+            let phase = Phase::Execute(RenderContext::with_session(session));
+            let scope = Scope::with_names(self, package, phase, names);
+            for setting in Setting::from_yaml(key, hooks, &package.renderer).items()? {
+                Hook::read(&setting.unrendered())?.run(key, &scope, session)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn describe_results(&self, results: &[RunResult]) -> Result<Vec<(&'static str, Value)>> {
+        let (mut described, mut places) = (Vec::new(), IndexSet::new());
+        for result in results {
+            let node = self.node_of(&result.snapshot)?;
+            let relation = self.node_relation(node)?;
+            if result.status == "success" {
+                places.insert((relation.database(), relation.schema()));
+            }
+            let response = [
+                ("rows_affected", result.rows_affected.into()),
+                ("_message", Value::from(&result.message)),
+            ];
+            described.push(dict([
+                ("node", node.to_value(self.config(node)?, relation)),
+                ("status", result.status.into()),
+                ("message", Value::from(&result.message)),
+                ("execution_time", result.seconds.into()),
+                ("adapter_response", dict(response)),
+                ("failures", ().into()),
+                ("timing", Vec::<Value>::new().into()),
+            ]));
+        }
+        let schemas: IndexSet<_> = places.iter().map(|(_, schema)| *schema).collect();
+        let pairs = places
+            .iter()
+            .map(|(database, schema)| Tuple::from(vec![(*database).into(), (*schema).into()]));
+        Ok(vec![
+            ("results", described.into()),
+            ("schemas", schemas.into_iter().collect()),
+            ("database_schemas", pairs.collect()),
+        ])
+    }
+}

@@ -1,0 +1,202 @@
+//! `type: duckdb`, and a path given as `--url`.
+
+use std::path::Path;
+
+use minijinja::value::ValueKind;
+
+use super::{Adapter, is_secret, locate, register_credentials};
+use crate::error::{Error, Result};
+use crate::project::setting::{Fields, Setting};
+use crate::secrets;
+use crate::sql::{Dialect, Ident, Sql, sql};
+use crate::warehouse::{ConnectionConfig, DuckDbConfig};
+
+const IN_MEMORY: &str = ":memory:";
+
+pub const ADAPTER: Adapter = Adapter {
+    dialect: Dialect::DuckDb,
+    url_schemes: &["duckdb"],
+    aliases: &[("catalog", "database")],
+    public_fields: &["path", "external_root"],
+    default_schema: "main",
+    url_fields,
+    database,
+    connection,
+};
+
+fn url_fields(url: &str) -> Result<Vec<(String, String)>> {
+    let url = url.strip_prefix("duckdb://").unwrap_or(url);
+    let (path, schema) =
+        url.rsplit_once("?schema=").map_or((url, None), |(path, schema)| (path, Some(schema)));
+    if path.is_empty() {
+        return Err(Error::usage("--url is empty")
+            .hint("give the path of a DuckDB file, or a postgres:// URL"));
+    }
+    let path = if path == IN_MEMORY || has_scheme(path) {
+        path.into()
+    } else {
+        std::path::absolute(path)?
+    };
+    let path = ("path".to_owned(), path.to_string_lossy().into_owned());
+    Ok([path].into_iter().chain(schema.map(|schema| ("schema".into(), schema.into()))).collect())
+}
+
+/// `md:db`, `s3://bucket/db` or `postgres:dbname=x`, but not `C:\db`.
+fn has_scheme(path: &str) -> bool {
+    path.split_once(':')
+        .is_some_and(|(scheme, _)| scheme.len() > 1 && scheme.chars().all(char::is_alphanumeric))
+}
+
+fn file(fields: &Fields) -> Result<Option<String>> {
+    let path = fields.text("path")?.filter(|path| !path.is_empty() && path != IN_MEMORY);
+    path.iter().for_each(|path| register_credentials(path));
+    Ok(path)
+}
+
+/// DuckDB names a database after its file, up to the first dot.
+fn database(fields: &Fields) -> Result<Option<String>> {
+    let from_path = file(fields)?.map_or("memory".to_owned(), |path| {
+        let name = path.split('?').next().and_then(|it| it.rsplit(['/', '\\', ':']).next());
+        let name =
+            name.and_then(|name| name.split('.').find(|part| !part.is_empty())).unwrap_or("memory");
+        if ["main", "temp", "system"].contains(&name) {
+            format!("{name}_db")
+        } else {
+            name.to_owned()
+        }
+    });
+    Ok(Some(fields.text("database")?.unwrap_or(from_path)))
+}
+
+fn connection(fields: &Fields, root: &Path) -> Result<ConnectionConfig> {
+    for name in ["plugins", "filesystems", "remote"] {
+        if let Some(setting) = fields.get(name)?.filter(|it| it.lazy_value().is_true()) {
+            return Err(setting.error("needs dbt-duckdb's Python code, which dimsnap cannot run"));
+        }
+    }
+    let path = file(fields)?;
+    if let Some(setting) = fields.get("path")?.filter(|_| path.as_deref().is_some_and(has_scheme)) {
+        return Err(setting
+            .error("must be a local file or `:memory:`")
+            .hint("list any other database under `attach`"));
+    }
+    let mut config =
+        DuckDbConfig { path: path.map(|path| locate(&path, root)), ..DuckDbConfig::default() };
+    for option in fields.fields("config_options")?.iter() {
+        config.config_options.push((option.name.clone(), masked(option)?));
+    }
+    for extension in fields.items("extensions")? {
+        config.database_setup.push(load(&extension)?);
+    }
+    for (position, secret) in fields.items("secrets")?.iter().enumerate() {
+        config.database_setup.push(create_secret(position, secret)?);
+    }
+    for attachment in fields.items("attach")? {
+        config.database_setup.push(attach(&attachment, root)?);
+    }
+    // So that a relative `external_location` means the same from any working directory.
+    if let Some(root) = root.to_str().filter(|root| !root.contains(',')) {
+        config.session_setup.push(sql!("set file_search_path = {}", Sql::literal(root)));
+    }
+    for setting in fields.fields("settings")?.iter() {
+        config.session_setup.push(sql!(
+            "set {} = {}",
+            Ident::new(&setting.name),
+            Sql::literal(&masked(setting)?)
+        ));
+    }
+    Ok(ConnectionConfig::DuckDb(config))
+}
+
+/// The setting's text, which is kept out of messages if its name suggests a secret.
+fn masked(setting: &Setting) -> Result<String> {
+    let text = setting.text()?;
+    if is_secret(&setting.name) {
+        secrets::register_password(&text);
+    }
+    Ok(text)
+}
+
+fn required(fields: &Fields, name: &str, owner: &Setting) -> Result<String> {
+    fields.text(name)?.ok_or_else(|| owner.error(format!("has an item without `{name}`")))
+}
+
+fn load(extension: &Setting) -> Result<Sql> {
+    let (name, repository) = match extension.is_mapping()? {
+        true => {
+            (required(&extension.fields()?, "name", extension)?, extension.fields()?.text("repo")?)
+        }
+        false => (extension.text()?, None),
+    };
+    // Installing would go to the network even for what the library has built in.
+    if ["json", "parquet", "icu"].contains(&name.as_str()) {
+        return Ok(sql!("load {}", Ident::new(name)));
+    }
+    let origin =
+        repository.map_or_else(Sql::default, |repository| match repository.contains(['/', ':']) {
+            true => sql!(" from {}", Sql::literal(&repository)),
+            false => sql!(" from {}", Ident::new(repository)),
+        });
+    let name = Sql::literal(&name);
+    Ok(sql!("install {name}{origin}; load {name}"))
+}
+
+fn option(setting: &Setting) -> Result<Sql> {
+    let literals = |settings: &[Setting]| {
+        settings.iter().map(|it| Ok(Sql::literal(&masked(it)?))).collect::<Result<Vec<_>>>()
+    };
+    let value = match setting.value()?.kind() {
+        ValueKind::Map => {
+            let entries: Vec<_> = setting.fields()?.iter().cloned().collect();
+            entries
+                .iter()
+                .try_for_each(|entry| entry.text().map(|text| secrets::register_password(&text)))?;
+            let keys = Sql::list(entries.iter().map(|entry| Sql::literal(&entry.name)));
+            sql!("map([{keys}], [{}])", Sql::list(literals(&entries)?))
+        }
+        ValueKind::Seq => sql!("[{}]", Sql::list(literals(&setting.items()?)?)),
+        ValueKind::Bool => sql!("{}", setting.flag()?),
+        _ if setting.name == "secret" => Sql::literal(&setting.text()?),
+        _ => Sql::literal(masked(setting)?.trim_matches('\'')),
+    };
+    Ok(sql!("{} {value}", Ident::new(setting.name.to_lowercase())))
+}
+
+fn options<'a>(settings: impl Iterator<Item = &'a Setting>) -> Result<Vec<Sql>> {
+    settings
+        .filter_map(|setting| setting.present().transpose())
+        .map(|setting| option(&setting?))
+        .collect()
+}
+
+fn create_secret(position: usize, secret: &Setting) -> Result<Sql> {
+    let fields = secret.fields()?;
+    required(&fields, "type", secret)?;
+    fields.read("secret", masked)?;
+    let name =
+        Ident::new(fields.text("name")?.unwrap_or_else(|| format!("_dbt_secret_{}", position + 1)));
+    let lifetime =
+        if fields.flag("persistent")? == Some(true) { sql!("persistent ") } else { Sql::default() };
+    let options = options(fields.iter().filter(|it| !matches!(&*it.name, "name" | "persistent")))?;
+    Ok(sql!("create or replace {lifetime}secret {name} ({})", Sql::list(options)))
+}
+
+fn attach(attachment: &Setting, root: &Path) -> Result<Sql> {
+    let fields = attachment.fields()?;
+    let mut path = required(&fields, "path", attachment)?;
+    register_credentials(&path);
+    let is_file = fields
+        .text("type")?
+        .is_none_or(|kind| ["duckdb", "sqlite"].contains(&&*kind.to_lowercase()));
+    if is_file && !has_scheme(&path) && !path.starts_with(IN_MEMORY) {
+        path = locate(&path, root).to_string_lossy().into_owned();
+    }
+    let alias =
+        fields.text("alias")?.map(|alias| sql!(" as {}", Ident::new(alias.trim_matches('"'))));
+    let direct = fields.iter().filter(|it| matches!(&*it.name, "type" | "secret"));
+    let mut options = options(direct.chain(fields.fields("options")?.iter()))?;
+    options.extend((fields.flag("read_only")? == Some(true)).then(|| sql!("read_only")));
+    let options =
+        if options.is_empty() { Sql::default() } else { sql!(" ({})", Sql::list(options)) };
+    Ok(sql!("attach if not exists {}{}{options}", Sql::literal(&path), alias.unwrap_or_default()))
+}

@@ -1,0 +1,93 @@
+//! `type: postgres` and `postgres://`.
+
+use std::path::Path;
+use std::time::Duration;
+
+use super::{Adapter, decoded, locate, register_credentials};
+use crate::error::{Error, Result, listed};
+use crate::project::setting::{Fields, Setting};
+use crate::sql::Dialect;
+use crate::warehouse::{ConnectionConfig, PostgresConfig};
+
+pub const ADAPTER: Adapter = Adapter {
+    dialect: Dialect::Postgres,
+    url_schemes: &["postgres", "postgresql"],
+    aliases: &[("dbname", "database"), ("pass", "password")],
+    public_fields: &["host", "port", "user", "role", "search_path", "sslmode"],
+    default_schema: "public",
+    url_fields,
+    database: |fields| fields.text("database"),
+    connection,
+};
+
+const URL_PARAMETERS: [&str; 16] = [
+    "schema",
+    "threads",
+    "host",
+    "port",
+    "user",
+    "password",
+    "dbname",
+    "sslmode",
+    "sslrootcert",
+    "sslcert",
+    "sslkey",
+    "application_name",
+    "role",
+    "search_path",
+    "connect_timeout",
+    "retries",
+];
+
+fn connection(fields: &Fields, root: &Path) -> Result<ConnectionConfig> {
+    let password = fields.text("password")?;
+    password.iter().for_each(|password| crate::secrets::register_password(password));
+    let text = |name| Ok::<_, Error>(fields.text(name)?.filter(|text| !text.is_empty()));
+    let path = |name| Ok::<_, Error>(text(name)?.map(|path| locate(&path, root)));
+    Ok(ConnectionConfig::Postgres(PostgresConfig {
+        host: text("host")?,
+        port: fields.read("port", Setting::number)?,
+        user: text("user")?,
+        password,
+        database: text("database")?,
+        ssl_mode: text("sslmode")?,
+        ssl_root_cert: path("sslrootcert")?,
+        ssl_cert: path("sslcert")?,
+        ssl_key: path("sslkey")?,
+        application_name: text("application_name")?,
+        role: text("role")?,
+        search_path: text("search_path")?,
+        connect_timeout: fields
+            .read("connect_timeout", Setting::number::<u32>)?
+            .map(|it| Duration::from_secs(it.into())),
+        retries: fields.read("retries", Setting::number)?.unwrap_or(1),
+    }))
+}
+
+fn url_fields(text: &str) -> Result<Vec<(String, String)>> {
+    register_credentials(text);
+    let url = url::Url::parse(text).map_err(|error| {
+        Error::usage(format!("--url is not a valid URL: {error}"))
+            .hint("write postgres://user:password@host:port/database, with any of @ : / ? # in the password percent-encoded")
+    })?;
+    let parts = [
+        ("host", url.host_str().map(|host| decoded(host.trim_matches(['[', ']'])))),
+        ("port", url.port().map(|port| port.to_string())),
+        ("user", Some(decoded(url.username()))),
+        ("password", url.password().map(decoded)),
+        ("database", Some(decoded(url.path().trim_start_matches('/')))),
+    ];
+    let given = |(name, value): (&str, Option<String>)| {
+        Some((name.to_owned(), value.filter(|it| !it.is_empty())?))
+    };
+    let mut fields: Vec<_> = parts.into_iter().filter_map(given).collect();
+    for (name, value) in url.query_pairs() {
+        if !URL_PARAMETERS.contains(&&*name) {
+            return Err(Error::usage(format!("--url has an unknown parameter `{name}`"))
+                .suggest(&name, URL_PARAMETERS)
+                .hint(format!("it takes {}", listed(URL_PARAMETERS))));
+        }
+        fields.push((name.into(), value.into()));
+    }
+    Ok(fields)
+}

@@ -1,0 +1,175 @@
+//! From a snapshot's configuration to its validated definition.
+
+mod dbt_config;
+mod settings;
+mod support;
+mod table_options;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::catalog::defined_twice;
+use super::hooks::Hook;
+use super::node::{Node, NodeKind};
+use super::setting::Setting;
+use super::{Project, cached};
+use crate::definition::{Definition, Origin};
+use crate::error::{Error, Result};
+
+#[derive(Clone, Debug)]
+pub struct Snapshot {
+    pub definition: Definition,
+    /// As configured. For a custom strategy, which cannot be run, `definition` has a placeholder.
+    pub strategy_name: String,
+    pub unique_id: String,
+    pub package: String,
+    /// From the project's root.
+    pub path: PathBuf,
+    /// From the target path.
+    pub compiled_path: PathBuf,
+    /// The snapshots that it reads, directly or through other nodes.
+    pub depends_on: Vec<String>,
+    /// Whether any pre-hook or post-hook runs inside the transaction.
+    pub has_transactional_hooks: bool,
+    pub has_post_hooks: bool,
+    /// Its place in the catalogue.
+    position: usize,
+    /// Why dimsnap can list and read this snapshot but not write it.
+    unsupported: Option<Error>,
+}
+
+impl Snapshot {
+    /// Refuses a snapshot that dbt would write in a way that dimsnap does not have.
+    pub fn check_supported(&self) -> Result<()> {
+        self.unsupported.clone().map_or(Ok(()), Err)
+    }
+}
+
+impl Project {
+    /// The enabled snapshots, and those too broken to tell.
+    pub fn snapshot_names(&self) -> Result<Vec<String>> {
+        let is_enabled =
+            |node: &&Arc<Node>| self.config(node).and_then(|it| it.is_enabled()).unwrap_or(true);
+        let nodes = self.catalog()?.snapshots().map(|(_, node)| node);
+        let mut names: Vec<_> = nodes.filter(is_enabled).map(|node| node.name.clone()).collect();
+        names.sort();
+        names.dedup();
+        Ok(names)
+    }
+
+    pub fn snapshot(&self, name: &str) -> Result<Arc<Snapshot>> {
+        let catalog = self.catalog()?;
+        let mut disabled = None;
+        for (position, node) in
+            catalog.named(name).filter(|(_, node)| node.kind == NodeKind::Snapshot)
+        {
+            if self.config(node)?.is_enabled()? {
+                return self.snapshot_at(position);
+            }
+            disabled =
+                Some(Error::usage(format!("the snapshot `{name}` is disabled")).at(node.at()));
+        }
+        self.check_is_project()?;
+        catalog.properties.named("snapshots", name)?;
+        Err(disabled.unwrap_or_else(|| {
+            let error = Error::usage(format!("there is no snapshot `{name}`"))
+                .suggest(name, catalog.snapshots().map(|(_, node)| &node.name));
+            let broken = catalog
+                .broken
+                .iter()
+                .map(|it| format!("this file could not be read: {}", it.message()));
+            broken.fold(error, Error::hint).hint("`dimsnap ls` lists the snapshots")
+        }))
+    }
+
+    pub(super) fn check_is_project(&self) -> Result<()> {
+        if self.root_package().file.is_some() || self.root().join("snapshots").is_dir() {
+            return Ok(());
+        }
+        Err(Error::usage(format!(
+            "{} has neither dbt_project.yml nor a snapshots folder",
+            self.root().display()
+        ))
+        .hint("go to the project, give it as --project-dir, or start one with `dimsnap init`"))
+    }
+
+    pub(super) fn node_of(&self, snapshot: &Snapshot) -> Result<&Arc<Node>> {
+        let node = self
+            .catalog()?
+            .nodes
+            .get(snapshot.position)
+            .filter(|it| it.name == snapshot.definition.name);
+        node.ok_or_else(|| {
+            Error::usage(format!("`{}` belongs to another project", snapshot.definition.name))
+        })
+    }
+
+    pub(super) fn snapshot_at(&self, position: usize) -> Result<Arc<Snapshot>> {
+        let node = &self.catalog()?.nodes[position];
+        let define =
+            || self.define(position, node).map(Arc::new).map_err(|error| error.at(node.at()));
+        cached(&node.snapshot, define).cloned()
+    }
+
+    fn define(&self, position: usize, node: &Arc<Node>) -> Result<Snapshot> {
+        for (other_position, other) in self.catalog()?.named(&node.name) {
+            if other_position != position
+                && other.kind == NodeKind::Snapshot
+                && self.config(other)?.is_enabled()?
+            {
+                return Err(defined_twice(other, node));
+            }
+        }
+        let config = self.config(node)?;
+        let entries = self.entries(node)?;
+        let dbt = dbt_config::DbtConfig { node, fields: &config.fields, entries: &entries };
+        let (strategy_name, strategy) = dbt.strategy()?;
+        let exists = self.check_strategy_exists(node, &strategy_name);
+        config
+            .fields
+            .read("strategy", |setting| exists.map_err(|error| error.at(setting.at.clone())))?;
+        let hard_deletes = dbt.hard_deletes()?;
+        let places = config
+            .fields
+            .iter()
+            .chain(config.dimsnap.iter())
+            .map(|it| (it.name.clone(), it.at.clone()));
+        let definition = Definition {
+            name: node.name.clone(),
+            table: self.node_relation(node)?.exact(self.target().dialect),
+            key: dbt.key()?,
+            settings: settings::read(&config.dimsnap, &strategy, hard_deletes)?,
+            strategy,
+            hard_deletes,
+            valid_to_current: config
+                .fields
+                .text("dbt_valid_to_current")?
+                .filter(|it| !it.trim().is_empty()),
+            meta_columns: dbt.meta_columns()?,
+            table_options: self.table_options(config, &entries)?,
+            origin: Origin { snapshot: node.at(), settings: places.collect() },
+        };
+        dbt.misspellings(&config.meta).iter().for_each(|warning| self.warn(warning));
+        let in_transaction = |hooks: &[Setting]| {
+            hooks.iter().try_fold(false, |any, hook| {
+                Ok::<_, Error>(Hook::read(hook)?.in_transaction || any)
+            })
+        };
+        let compiled_folder = Path::new("compiled").join(&node.package.name).join(&node.file.path);
+        Ok(Snapshot {
+            unsupported: self.check_support(node, &definition, &strategy_name).err(),
+            definition,
+            strategy_name,
+            unique_id: node.unique_id(),
+            package: node.package.name.clone(),
+            path: node.path(),
+            compiled_path: compiled_folder
+                .join(format!("{}.sql", node.name.replace(['/', '\\'], "_"))),
+            depends_on: self.upstream_snapshots(position)?,
+            has_transactional_hooks: in_transaction(&config.pre_hooks)?
+                | in_transaction(&config.post_hooks)?,
+            has_post_hooks: !config.post_hooks.is_empty(),
+            position,
+        })
+    }
+}
