@@ -97,6 +97,14 @@ impl Error {
         self
     }
 
+    /// The same error, for a mistake that shows only while the work is being done.
+    pub(crate) fn into_failure(mut self) -> Self {
+        if self.kind == ErrorKind::Usage {
+            self.kind = ErrorKind::Failed;
+        }
+        self
+    }
+
     /// Whose mistake it is.
     pub fn kind(&self) -> ErrorKind {
         self.kind

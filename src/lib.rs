@@ -4,6 +4,7 @@
 mod definition;
 mod error;
 mod files;
+mod history;
 mod project;
 mod secrets;
 mod sql;

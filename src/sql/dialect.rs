@@ -64,6 +64,56 @@ impl Dialect {
         })
     }
 
+    /// `None` where the engine has no such type.
+    pub fn timestamp_with(self, precision: u32, zoned: bool) -> Option<DataType> {
+        let spelling = match (self, precision, zoned) {
+            (Self::DuckDb, 0, false) => "TIMESTAMP_S".to_owned(),
+            (Self::DuckDb, 3, false) => "TIMESTAMP_MS".to_owned(),
+            (Self::DuckDb, 9, false) => "TIMESTAMP_NS".to_owned(),
+            (_, 7.., _) => return None,
+            (Self::DuckDb, _, true) => "TIMESTAMP WITH TIME ZONE".to_owned(),
+            (Self::DuckDb, _, false) => "TIMESTAMP".to_owned(),
+            (Self::Postgres, ..) => {
+                let digits = if precision == 6 { String::new() } else { format!("({precision})") };
+                format!("timestamp{digits} {} time zone", if zoned { "with" } else { "without" })
+            }
+        };
+        Some(DataType::new(spelling))
+    }
+
+    pub fn decimal_type(self, precision: u32, scale: u32) -> DataType {
+        DataType::new(match self {
+            Self::DuckDb => format!("DECIMAL({precision},{scale})"),
+            Self::Postgres => format!("numeric({precision},{scale})"),
+        })
+    }
+
+    pub fn double_type(self) -> DataType {
+        DataType::new(match self {
+            Self::DuckDb => "DOUBLE",
+            Self::Postgres => "double precision",
+        })
+    }
+
+    /// Keeps the planner, until the transaction ends, from looping over rows whose number it
+    /// cannot estimate.
+    pub fn avoid_nested_loops(self, avoid: bool) -> Option<Sql> {
+        let setting = if avoid { sql!("off") } else { sql!("default") };
+        (self == Self::Postgres).then(|| sql!("set local enable_nestloop = {setting}"))
+    }
+
+    /// SQL that reads `column` as month/day/year, to show in a hint.
+    pub fn parse_time_example(self, column: &str) -> String {
+        match self {
+            Self::DuckDb => format!("strptime({column}, '%m/%d/%Y')"),
+            Self::Postgres => format!("to_timestamp({column}, 'MM/DD/YYYY')::timestamp"),
+        }
+    }
+
+    pub fn has_unlogged_tables(self) -> bool {
+        self == Self::Postgres
+    }
+
     /// The widest exact number with a declared precision.
     pub fn max_decimal_digits(self) -> u32 {
         match self {

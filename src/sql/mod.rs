@@ -1,14 +1,19 @@
 //! SQL as plain types: text, names, column types and the differences between engines.
 
+mod columns;
 mod dialect;
 mod name;
 mod text;
+pub mod tokens;
 mod types;
+mod widening;
 
+pub use columns::Columns;
 pub use dialect::Dialect;
 pub use name::{Ident, Relation};
 pub use text::Sql;
 pub use types::{Column, DataType, TypeKind};
+pub use widening::common_type;
 
 /// Composes [`Sql`], dedenting the template. Interpolate only `Sql`, [`Ident`], [`Relation`],
 /// [`DataType`] and numbers. `{part:4}` indents the part's later lines by four.

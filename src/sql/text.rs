@@ -84,6 +84,23 @@ impl Sql {
         sql!("(\n    {self:4}\n)")
     }
 
+    /// This value as an item of a select list.
+    pub fn named(self, name: impl Display) -> Self {
+        let name = name.to_string();
+        if self.0 == name { self } else { sql!("{self} as {name}") }
+    }
+
+    pub fn union_all(queries: impl IntoIterator<Item = Sql>) -> Self {
+        Self::join(queries, "\nunion all\n")
+    }
+
+    /// The value beside the first condition that holds, or NULL.
+    pub fn case(branches: impl IntoIterator<Item = (Sql, Sql)>) -> Self {
+        let branches =
+            branches.into_iter().map(|(test, value)| sql!("when {test:4} then {value:4}"));
+        sql!("case\n    {:4}\nend", Self::join(branches, "\n"))
+    }
+
     pub fn text(&self) -> String {
         self.0.replace(KEPT_BREAK, "\n")
     }

@@ -102,6 +102,8 @@ pub fn session_setup(config: &PostgresConfig, options: &ConnectOptions) -> Sql {
     let lock_timeout = options.lock_timeout.as_millis().clamp(1, i32::MAX as u128);
     let mut statements = vec![
         sql!("set standard_conforming_strings = on"),
+        // Digests hash values as text, which must not depend on the server's settings.
+        sql!("set intervalstyle = postgres; set bytea_output = hex"),
         sql!("set lock_timeout = {lock_timeout}"),
         // Compiling costs more than it saves on statements that run once.
         sql!("set jit = off"),

@@ -1,0 +1,164 @@
+//! Branches: a base version plus the rows that each of their commits wrote.
+
+use super::writer::AfterWrite;
+use super::{
+    Commit, Delta, Edit, Entry, NamedRef, Operation, Ref, RefKind, Replacement, Versions, View,
+    Writer, expire, refs,
+};
+use crate::error::{Error, Result};
+use crate::sql::{Columns, Sql, sql};
+
+pub fn create(writer: &Writer<'_>, name: &str, at: &Ref) -> Result<NamedRef> {
+    let versions = writer.versions()?;
+    let commit = versions.resolve_for_new_name(name, at)?.commit;
+    // A branch is rebuilt from the journal, so a tag's copy is not enough.
+    versions.rebuildable(commit)?;
+    let branch = NamedRef::new(RefKind::Branch, name, commit.version);
+    refs::put(writer.store, &branch)?;
+    Ok(branch)
+}
+
+/// A branch about to be written to. It is made at the head if it does not exist.
+pub struct Branch {
+    named: NamedRef,
+    /// Its newest commit and its rows; `None` before there is a table.
+    pub tip: Option<(Commit, View)>,
+}
+
+impl Branch {
+    pub fn open(writer: &Writer<'_>, name: &str) -> Result<Self> {
+        let versions = writer.versions()?;
+        let existing = versions.named(name).filter(|named| named.kind == RefKind::Branch);
+        let tip = match existing {
+            Some(named) => Some(versions.find(&Ref::Version(named.version))?),
+            None => versions.check_unused(name).map(|()| versions.head())?,
+        };
+        let tip = tip.map(|commit| versions.rebuildable(commit)).transpose()?;
+        let version = tip.map_or(0, |tip| tip.commit.version);
+        Ok(Self {
+            named: existing
+                .cloned()
+                .unwrap_or_else(|| NamedRef::new(RefKind::Branch, name, version)),
+            tip: tip.map(|tip| (tip.commit.clone(), versions.view(tip))),
+        })
+    }
+
+    /// Adds a commit that wrote `rows`.
+    pub fn commit(&mut self, writer: &mut Writer<'_>, entry: Entry, rows: &Sql) -> Result<Commit> {
+        let parent = self.tip.as_ref().map(|(commit, _)| commit);
+        let commit = writer.commit_rows(&self.named.name, parent, entry, rows)?;
+        self.named.version = commit.version;
+        self.save(writer)?;
+        Ok(commit)
+    }
+
+    pub fn save(&self, writer: &Writer<'_>) -> Result<()> {
+        refs::put(writer.store, &self.named)
+    }
+}
+
+/// Applies a branch to the table in one commit, if `audit` accepts the result. `None` means
+/// that the branch has nothing of its own.
+pub fn publish(
+    writer: &mut Writer<'_>,
+    name: &str,
+    audit: &dyn Fn(&View) -> Result<()>,
+    after: AfterWrite<'_>,
+) -> Result<Option<Commit>> {
+    let mut versions = writer.versions()?;
+    let mut named = versions.require(RefKind::Branch, name)?.clone();
+    let tip = versions.rebuildable(versions.find(&Ref::Version(named.version))?)?;
+    if tip.commit.is_on_main() {
+        return Ok(None);
+    }
+    let mut entry = Entry::following(tip.commit, Operation::Publish);
+    entry.message = Some(format!("publish branch {name} at version {}", named.version));
+    let (branch, base) = (versions.view(tip), versions.base(tip.commit));
+    let edit = match (base, versions.head()) {
+        (None, None) => {
+            entry.counts = Delta::of_views(None, &branch).counts(writer.warehouse())?;
+            audit(&branch)?;
+            Edit { opened: Some(branch.rows), ..Edit::default() }
+        }
+        (Some(base), Some(head)) => {
+            let table = writer.current()?.1.conformed(&branch.shape);
+            let mut replacement = Replacement {
+                on: vec![branch.shape.id_column()],
+                doomed: own_rows(&versions, tip.commit),
+                rows: Sql::default(),
+            };
+            if head.version != base.version {
+                check_mergeable(&versions, [base, head, tip.commit], &replacement.doomed)?;
+                replacement.on = branch.shape.identity();
+                entry.run_time = entry.run_time.max(head.run_time);
+                entry.state.mark.clone_from(&head.state.mark);
+                entry.state.observed_from = head.state.observed_from;
+            }
+            let rows = sql!("select * from {} as published", replacement.matches_in(&branch));
+            replacement.rows = sql!("{}", writer.warehouse().stage("published", &rows)?);
+            entry.counts = replacement.counts(writer.warehouse(), &table)?;
+            audit(&replacement.applied_to(&table))?;
+            Edit::replacing(replacement)
+        }
+        _ => return Err(conflict(name, "main was created after it")),
+    };
+    let commit = writer.commit(entry, &edit, Some(after))?;
+    named.version = commit.version;
+    refs::put(writer.store, &named)?;
+    versions.refs.retain(|other| other.name != name);
+    expire::release_unheld(&versions)?;
+    Ok(Some(commit))
+}
+
+/// The identity of every row that the branch wrote.
+fn own_rows(versions: &Versions<'_>, tip: &Commit) -> Sql {
+    let identity = tip.state.shape.identity();
+    let commits = versions.lineage(tip).take_while(|commit| !commit.is_on_main());
+    let rows = commits.map(|commit| {
+        let values = commit.state.shape.columns().converted_to(&identity);
+        sql!("select {values:4} from {}", versions.store.branch_table(commit.version))
+    });
+    Sql::union_all(rows).parenthesized()
+}
+
+fn check_mergeable(
+    versions: &Versions<'_>,
+    [base, head, tip]: [&Commit; 3],
+    own_rows: &Sql,
+) -> Result<()> {
+    let (ours, theirs) = (&tip.state, &head.state);
+    let since = || versions.main().filter(|commit| commit.version > base.version);
+    let has_other_key = |commit: &Commit| !commit.state.shape.has_key_of(&ours.shape);
+    let disagreement = if since().chain([base]).any(has_other_key) {
+        Some("key")
+    } else if ours.shape != theirs.shape || ours.dormant != theirs.dormant {
+        Some("columns")
+    } else {
+        (ours.rules != theirs.rules).then_some("strategy")
+    };
+    if let Some(subject) = disagreement {
+        return Err(conflict(
+            &tip.branch,
+            &format!("main has moved, and the two differ in their {subject}"),
+        ));
+    }
+    let Some(journal) = &versions.journal else { return Ok(()) };
+    let (key, identity) = (ours.shape.key(), ours.shape.identity());
+    let on_main = journal.entries(&ours.shape, &identity, &(base.version + 1..=head.version));
+    let (computed, columns) = (key.computed(), Columns::new(ours.shape.dialect, &identity).list());
+    let keys = |rows: &Sql| {
+        sql!("select {computed} from (select {columns} from {rows} as written) as written")
+    };
+    let both = sql!("{}\nintersect\n{}", keys(own_rows), keys(&on_main)).parenthesized();
+    key.refuse(versions.store.warehouse, &both, |keys| {
+        conflict(
+            &tip.branch,
+            &format!("it and main have both changed {keys} since version {}", base.version),
+        )
+    })
+}
+
+fn conflict(branch: &str, reason: &str) -> Error {
+    Error::failed(format!("branch `{branch}` conflicts with main: {reason}"))
+        .hint("drop the branch and run the snapshot on a new one")
+}

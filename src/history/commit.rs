@@ -1,0 +1,138 @@
+//! One entry of the log.
+
+use chrono::NaiveDateTime;
+
+use super::Shape;
+use super::fingerprint::Fingerprint;
+use crate::definition::{CheckColumns, Definition, Strategy};
+use crate::sql::Ident;
+
+/// The branch that is the table itself.
+pub const MAIN: &str = "main";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operation {
+    Create,
+    Adopt,
+    Snapshot,
+    Backfill,
+    External,
+    Rollback,
+    Publish,
+    Repair,
+    Prune,
+    Forget,
+}
+
+impl Operation {
+    const NAMES: [(Self, &'static str); 10] = [
+        (Self::Create, "create"),
+        (Self::Adopt, "adopt"),
+        (Self::Snapshot, "snapshot"),
+        (Self::Backfill, "backfill"),
+        (Self::External, "external"),
+        (Self::Rollback, "rollback"),
+        (Self::Publish, "publish"),
+        (Self::Repair, "repair"),
+        (Self::Prune, "prune"),
+        (Self::Forget, "forget"),
+    ];
+
+    pub fn name(self) -> &'static str {
+        Self::NAMES.iter().find(|(own, _)| *own == self).map_or("", |(_, name)| name)
+    }
+
+    pub fn parse(name: &str) -> Option<Self> {
+        Self::NAMES.iter().find(|(_, own)| *own == name).map(|(operation, _)| *operation)
+    }
+}
+
+/// Of keys.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counts {
+    pub inserted: u64,
+    pub updated: u64,
+    pub deleted: u64,
+}
+
+impl std::fmt::Display for Counts {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} inserted, {} updated, {} deleted", self.inserted, self.updated, self.deleted)
+    }
+}
+
+/// The part of a definition that decides what counts as a change.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Rules {
+    pub strategy: String,
+    pub updated_at: Option<String>,
+    /// `None` under `timestamp` and for `all`.
+    pub check_cols: Option<Vec<String>>,
+    pub hard_deletes: String,
+}
+
+impl Rules {
+    pub fn of(definition: &Definition) -> Self {
+        let check_cols = match &definition.strategy {
+            Strategy::Check { columns: CheckColumns::Listed(listed), .. } => Some(listed.clone()),
+            _ => None,
+        };
+        Self {
+            strategy: definition.strategy.name().to_owned(),
+            updated_at: definition.strategy.updated_at().map(str::to_owned),
+            check_cols,
+            hard_deletes: definition.hard_deletes.name().to_owned(),
+        }
+    }
+}
+
+/// What was in force after a commit.
+#[derive(Clone, Debug, PartialEq)]
+pub struct State {
+    pub shape: Shape,
+    pub rules: Rules,
+    /// The zone of run times.
+    pub zone: String,
+    /// Columns that a rollback emptied, which count as new when a source next has them.
+    pub dormant: Vec<Ident>,
+    /// Where `lookback` counts from.
+    pub mark: Option<String>,
+    /// The earliest time at which a source was seen. Unknown for an adopted table.
+    pub observed_from: Option<NaiveDateTime>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Commit {
+    pub version: u64,
+    pub parent: Option<u64>,
+    pub branch: String,
+    pub operation: Operation,
+    /// In UTC.
+    pub committed_at: NaiveDateTime,
+    /// In the state's zone.
+    pub run_time: Option<NaiveDateTime>,
+    pub actor: String,
+    pub message: Option<String>,
+    pub counts: Counts,
+    pub state: State,
+    /// The digest of the dump that a backfill loaded.
+    pub dump: Option<String>,
+    pub expired: bool,
+    /// `None` on a branch.
+    pub(super) fingerprint: Option<Fingerprint>,
+    /// The columns that identify rows in this commit's journal entries.
+    pub(super) identity: Vec<Ident>,
+    /// Whether the journal or a branch's table holds what it did.
+    pub(super) undoable: bool,
+    /// Post-hooks changed rows, which the journal does not know of.
+    pub(super) altered_by_hooks: bool,
+    /// The `state` column exactly as stored, for hashing.
+    pub(super) stored_state: String,
+    pub(super) hash: String,
+}
+
+impl Commit {
+    pub fn is_on_main(&self) -> bool {
+        self.branch == MAIN
+    }
+}

@@ -1,0 +1,51 @@
+//! The digest of a version's content, which a tag records.
+
+use super::stored::hash_field;
+use super::{Version, Versions};
+use crate::error::Result;
+use crate::sql::{Column, Sql, TypeKind, sql};
+
+/// Row hashes are added up, so that order does not matter, in this many 64-bit lanes.
+const LANES: usize = 32;
+
+impl Versions<'_> {
+    /// Reads the version's rows once.
+    pub fn digest(&self, version: Version<'_>) -> Result<String> {
+        let (view, warehouse) = (self.view(version), self.store.warehouse);
+        let text = |Column { name, data_type }: &Column| match data_type.kind() {
+            TypeKind::Timestamp { zoned: true, .. } => {
+                sql!("cast({name} at time zone 'UTC' as varchar)")
+            }
+            _ => sql!("cast({name} as varchar)"),
+        };
+        let texts = Sql::list(view.shape.columns.iter().map(text));
+        let (mut rows, mut sums) = (0_u64, [0_u64; LANES]);
+        let mut add_row = |row: &[Option<&str>]| {
+            let mut hasher = blake3::Hasher::new();
+            row.iter().for_each(|value| hash_field(&mut hasher, *value));
+            let mut lanes = [[0; 8]; LANES];
+            hasher.finalize_xof().fill(lanes.as_flattened_mut());
+            for (sum, lane) in sums.iter_mut().zip(lanes) {
+                *sum = sum.wrapping_add(u64::from_le_bytes(lane));
+            }
+            rows += 1;
+            Ok(())
+        };
+        // Instants inside arrays and structs print in the session's zone.
+        let zone = &version.commit.state.zone;
+        let own_zone = self.head().map(|head| &head.state.zone).filter(|own| *own != zone);
+        own_zone.map_or(Ok(()), |_| warehouse.set_zone(zone))?;
+        warehouse.stream(&sql!("select {texts} from {} as digested", view.rows), &mut add_row)?;
+        own_zone.map_or(Ok(()), |own| warehouse.set_zone(own))?;
+
+        let mut hasher = blake3::Hasher::new();
+        view.shape
+            .columns
+            .iter()
+            .for_each(|column| hash_field(&mut hasher, Some(column.name.name())));
+        for number in [rows].into_iter().chain(sums) {
+            hasher.update(&number.to_le_bytes());
+        }
+        Ok(hasher.finalize().to_hex().to_string())
+    }
+}

@@ -1,0 +1,137 @@
+//! What a commit does to rows, as a value. It can be written to the table, written to a branch,
+//! or only looked at.
+
+use super::journal::{Action, Journal};
+use super::store::Store;
+use super::{Shape, View};
+use crate::error::Result;
+use crate::sql::{Column, Sql, sql};
+
+/// Its parts apply in the order of the fields. Each is something to select from that does not
+/// read the table, which is changing meanwhile.
+#[derive(Clone, Default)]
+pub struct Edit {
+    pub replaced: Option<Replacement>,
+    pub closed: Option<Closings>,
+    /// Whole new rows.
+    pub opened: Option<Sql>,
+}
+
+/// Removes the rows that match one of `doomed` in the columns `on`, and adds `rows`.
+#[derive(Clone)]
+pub struct Replacement {
+    /// The id, or the identity.
+    pub on: Vec<Column>,
+    pub doomed: Sql,
+    pub rows: Sql,
+}
+
+#[derive(Clone)]
+pub struct Closings {
+    /// Each row's identity, its present end, and `_dimsnap_new_end`.
+    pub rows: Sql,
+    /// They also have `_dimsnap_address`, and it is still right.
+    pub by_address: bool,
+}
+
+impl Replacement {
+    /// True for a row called `alias` that is to go.
+    fn dooms(&self, shape: &Shape, alias: &str) -> Sql {
+        let same_row = shape.same_row(&self.on, "doomed", alias);
+        sql!("exists (select 1 from {:4} as doomed where {same_row})", self.doomed)
+    }
+
+    /// The rows of `view` that are to go.
+    pub fn matches_in(&self, view: &View) -> Sql {
+        let dooms = self.dooms(&view.shape, "existing");
+        sql!("select * from {} as existing\nwhere {dooms}", view.rows).parenthesized()
+    }
+
+    pub fn applied_to(&self, view: &View) -> View {
+        let (columns, dooms) = (view.shape.columns().list(), self.dooms(&view.shape, "existing"));
+        let rows = Sql::union_all([
+            sql!("select {columns} from {} as existing\nwhere not {dooms}", view.rows),
+            sql!("select {columns} from {} as added", self.rows),
+        ]);
+        View { shape: view.shape.clone(), rows: rows.parenthesized() }
+    }
+}
+
+impl Edit {
+    pub fn is_empty(&self) -> bool {
+        self.replaced.is_none() && self.closed.is_none() && self.opened.is_none()
+    }
+
+    pub fn replacing(replacement: Replacement) -> Self {
+        Self { replaced: Some(replacement), ..Self::default() }
+    }
+
+    /// Every row that the edit adds to `before` or changes in it, as it would then be. Rows that
+    /// it only removes cannot be told this way.
+    pub fn written_rows(&self, before: &View) -> Sql {
+        let shape = &before.shape;
+        let whole = |rows: &Sql| sql!("select {} from {rows} as written", shape.columns().list());
+        let closed = self.closed.as_ref().map(|closed| {
+            let values = shape.columns.iter().map(|Column { name, .. }| {
+                match *name == shape.meta.valid_to {
+                    true => sql!("closing._dimsnap_new_end as {name}"),
+                    false => sql!("existing.{name}"),
+                }
+            });
+            sql!(
+                "select {}\nfrom {} as existing\njoin {} as closing on {}",
+                Sql::list(values),
+                before.rows,
+                closed.rows,
+                shape.same_row(&shape.identity(), "closing", "existing")
+            )
+        });
+        let replaced = self.replaced.as_ref().map(|replaced| whole(&replaced.rows));
+        let mut parts: Vec<_> = replaced.into_iter().chain(closed).collect();
+        parts.extend(self.opened.as_ref().map(whole));
+        if parts.is_empty() {
+            parts.push(sql!("{} where false", whole(&before.rows)));
+        }
+        Sql::union_all(parts).parenthesized()
+    }
+
+    /// Changes the table, which already has `shape`'s columns, and journals how to undo it.
+    pub(super) fn write(&self, store: Store<'_>, shape: &Shape, version: u64) -> Result<()> {
+        let journal = Journal::fit(store, shape)?;
+        let (table, identity, end) = (store.table(), shape.identity(), &shape.meta.valid_to);
+        let open = |rows: &Sql| {
+            let columns = shape.columns().list();
+            journal.record(store, version, Action::Opened, &identity, rows)?;
+            store.write(&sql!(
+                "insert into {table} ({columns})\nselect {columns}\nfrom {rows} as opened"
+            ))
+        };
+        if let Some(replaced) = &self.replaced {
+            let removed =
+                replaced.matches_in(&View { shape: shape.clone(), rows: sql!("{table}") });
+            journal.record(store, version, Action::Removed, &shape.columns, &removed)?;
+            store.write(&sql!(
+                "delete from {table} as existing\nwhere {}",
+                replaced.dooms(shape, "existing")
+            ))?;
+            open(&replaced.rows)?;
+        }
+        if let Some(Closings { rows, by_address }) = &self.closed {
+            let mut columns = identity.clone();
+            columns.push(Column { name: end.clone(), data_type: shape.type_of(end) });
+            journal.record(store, version, Action::Closed, &columns, rows)?;
+            let same_row = match shape.dialect.row_address().filter(|_| *by_address) {
+                Some(address) => sql!("existing.{address} = closing._dimsnap_address"),
+                None => shape.same_row(&identity, "closing", "existing"),
+            };
+            store.write(&sql!(
+                "
+                update {table} as existing
+                set {end} = closing._dimsnap_new_end
+                from {rows} as closing
+                where {same_row}"
+            ))?;
+        }
+        self.opened.as_ref().map_or(Ok(()), open)
+    }
+}

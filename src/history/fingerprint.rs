@@ -1,0 +1,69 @@
+//! A cheap sign that another writer has touched a table. It can be kept up to date by adding and
+//! subtracting, without reading the table again.
+
+use super::{Shape, View, times};
+use crate::error::{Error, Result};
+use crate::sql::{Ident, Sql, sql};
+use crate::warehouse::Warehouse;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Fingerprint {
+    pub rows: i128,
+    pub starts: i128,
+    pub ends: i128,
+}
+
+impl Fingerprint {
+    /// With the number of live rows, which the same scan gives.
+    pub fn measure(warehouse: &dyn Warehouse, view: &View) -> Result<(Self, u64)> {
+        let View { shape, rows } = view;
+        let [count, starts, ends, live] = sums(
+            warehouse,
+            &sql!(
+                "
+                select count(*), sum({}), sum({}), count(case when {} then 1 end)
+                from {rows} as measured",
+                term(shape, &shape.meta.valid_from, &shape.meta.valid_from),
+                term(shape, &shape.meta.valid_to, &shape.meta.valid_to),
+                shape.is_live()
+            ),
+        )?;
+        Ok((Self { rows: count, starts, ends }, u64::try_from(live).unwrap_or_default()))
+    }
+
+    pub fn with_rows(self, warehouse: &dyn Warehouse, added: &View) -> Result<Self> {
+        let (added, _) = Self::measure(warehouse, added)?;
+        Ok(Self {
+            rows: self.rows + added.rows,
+            starts: self.starts + added.starts,
+            ends: self.ends + added.ends,
+        })
+    }
+
+    /// `closed` has each row's old end, and `_dimsnap_new_end`.
+    pub fn with_ends(self, warehouse: &dyn Warehouse, shape: &Shape, closed: &Sql) -> Result<Self> {
+        let end = &shape.meta.valid_to;
+        let (old, new) = (term(shape, end, end), term(shape, &Ident::new("_dimsnap_new_end"), end));
+        let [old, new] =
+            sums(warehouse, &sql!("select sum({old}), sum({new}) from {closed} as closed"))?;
+        Ok(Self { ends: self.ends - old + new, ..self })
+    }
+}
+
+fn term(shape: &Shape, value: &Ident, typed_like: &Ident) -> Sql {
+    match times::is_time(&shape.type_of(typed_like)) {
+        true => shape.dialect.checksum_term(&sql!("{value}")),
+        false => shape.dialect.text_checksum_term(&sql!("coalesce(cast({value} as varchar), '')")),
+    }
+}
+
+fn sums<const N: usize>(warehouse: &dyn Warehouse, query: &Sql) -> Result<[i128; N]> {
+    let mut sums = [0; N];
+    for (sum, text) in sums.iter_mut().zip(warehouse.rows(query)?.iter().flatten()) {
+        let text = text.as_deref().unwrap_or("0");
+        *sum = text
+            .parse()
+            .map_err(|_| Error::failed(format!("the warehouse gave `{text}` for a checksum")))?;
+    }
+    Ok(sums)
+}

@@ -1,0 +1,97 @@
+//! What must hold for every key of a snapshot table.
+
+use super::Shape;
+use crate::sql::{Sql, sql};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Invariant {
+    OneCurrentRow,
+    HasStart,
+    EndsAfterStart,
+    NoOverlap,
+    UniqueId,
+}
+
+impl Invariant {
+    pub const ALL: [Self; 5] = [
+        Self::OneCurrentRow,
+        Self::HasStart,
+        Self::EndsAfterStart,
+        Self::NoOverlap,
+        Self::UniqueId,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::OneCurrentRow => "one_current_row",
+            Self::HasStart => "has_start",
+            Self::EndsAfterStart => "ends_after_start",
+            Self::NoOverlap => "no_overlap",
+            Self::UniqueId => "unique_scd_id",
+        }
+    }
+
+    /// What a key that breaks it has.
+    pub fn fault(self) -> &'static str {
+        match self {
+            Self::OneCurrentRow => "more than one current row",
+            Self::HasStart => "a row with no start",
+            Self::EndsAfterStart => "an empty or backward interval",
+            Self::NoOverlap => "overlapping intervals",
+            Self::UniqueId => "a repeated id",
+        }
+    }
+
+    /// The column of [`flagged`] that is true for a row that breaks it.
+    pub fn flag(self) -> Sql {
+        sql!("_dimsnap_breaks_{}", self.name())
+    }
+}
+
+pub fn any_flag() -> Sql {
+    Sql::any(Invariant::ALL.map(Invariant::flag))
+}
+
+/// True for annotated rows from before the key last changed, which may overlap under today's.
+pub fn predates_key(shape: &Shape) -> Sql {
+    shape.rekeyed_at.as_deref().map_or(sql!("false"), |time| {
+        let end_type =
+            super::times::comparing_type(shape.dialect, &shape.type_of(&shape.meta.valid_to));
+        sql!("coalesce(_dimsnap_end <= cast({} as {end_type}), false)", Sql::literal(time))
+    })
+}
+
+/// Annotated rows, which must be all of their keys' rows, with a flag for each invariant.
+pub fn flagged(shape: &Shape, annotated: &Sql) -> Sql {
+    let (key, id) = (shape.key().list(), &shape.meta.scd_id);
+    let exempt = predates_key(shape);
+    let era = if shape.rekeyed_at.is_some() { sql!(", {exempt}") } else { Sql::default() };
+    let flags = Invariant::ALL.map(|invariant| {
+        let test = match invariant {
+            Invariant::OneCurrentRow => {
+                sql!("_dimsnap_current and count(case when _dimsnap_current then 1 end) over of_key > 1")
+            }
+            Invariant::HasStart => sql!("_dimsnap_start is null"),
+            Invariant::EndsAfterStart => sql!("_dimsnap_end <= _dimsnap_start"),
+            // Two current rows in a row are the first invariant's business.
+            Invariant::NoOverlap => sql!(
+                "not {exempt} and lead(_dimsnap_start) over in_order is not null and coalesce(\
+                _dimsnap_end > lead(_dimsnap_start) over in_order, \
+                not lead(_dimsnap_current) over in_order)"
+            ),
+            Invariant::UniqueId => sql!("not {exempt} and count(*) over (partition by {key}, {id}) > 1"),
+        };
+        sql!("coalesce({test}, false) as {}", invariant.flag())
+    });
+    let flags = Sql::lines(flags);
+    sql!(
+        "
+        select *,
+            {flags:4}
+        from {annotated} as annotated
+        window
+            of_key as (partition by {key}),
+            in_order as (partition by {key}{era} order by _dimsnap_start nulls last, _dimsnap_end nulls last)"
+    )
+    .parenthesized()
+}

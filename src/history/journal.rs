@@ -1,0 +1,173 @@
+//! What each commit on main did to rows, and the query that undoes it.
+//!
+//! The journal has the table's own columns. An entry fills only those that undoing it needs.
+
+use std::ops::RangeInclusive;
+
+use super::store::Store;
+use super::{Shape, View};
+use crate::error::Result;
+use crate::sql::{Column, Columns, Relation, Sql, common_type, sql};
+
+#[derive(Clone, Copy)]
+pub enum Action {
+    /// Has the row's identity.
+    Opened,
+    /// Has its identity and the end that it had before.
+    Closed,
+    /// Has the whole row.
+    Removed,
+}
+
+impl Action {
+    pub fn literal(self) -> Sql {
+        Sql::literal(match self {
+            Self::Opened => "opened",
+            Self::Closed => "closed",
+            Self::Removed => "removed",
+        })
+    }
+}
+
+#[derive(Clone)]
+pub struct Journal {
+    pub table: Relation,
+    pub columns: Vec<Column>,
+}
+
+impl Journal {
+    pub fn find(store: Store<'_>) -> Result<Option<Self>> {
+        let table = store.journal_table();
+        Ok(store.warehouse.table(&table)?.map(|found| Self { table, columns: found.columns }))
+    }
+
+    /// Creates or alters the journal so that it can hold rows of `shape`.
+    pub fn fit(store: Store<'_>, shape: &Shape) -> Result<Self> {
+        let declared = |Column { name, data_type }: &Column| sql!("{name} {data_type}");
+        let Some(mut journal) = Self::find(store)? else {
+            let (table, columns) = (store.journal_table(), shape.columns.iter().map(declared));
+            store.write(&sql!(
+                "create table {table} (\n    _dimsnap_version bigint,\n    _dimsnap_action varchar,\n    {:4}\n)",
+                Sql::lines(columns)
+            ))?;
+            return Ok(Self { table, columns: shape.columns.clone() });
+        };
+        for column in &shape.columns {
+            let same = |held: &&mut Column| shape.dialect.same_name(&held.name, &column.name);
+            let Some(held) = journal.columns.iter_mut().find(same) else {
+                store.write(&sql!(
+                    "alter table {} add column {}",
+                    journal.table,
+                    declared(column)
+                ))?;
+                journal.columns.push(column.clone());
+                continue;
+            };
+            // Another writer may have changed the type at will; text holds anything.
+            let fitting = common_type(shape.dialect, &held.data_type, &column.data_type);
+            let fitting = fitting.unwrap_or_else(|| shape.dialect.text_type());
+            if fitting != held.data_type {
+                held.data_type = fitting;
+                store.warehouse.widen(&journal.table, held)?;
+            }
+        }
+        Ok(journal)
+    }
+
+    /// Adds an entry with `columns` for each of `rows`.
+    pub fn record(
+        &self,
+        store: Store<'_>,
+        version: u64,
+        action: Action,
+        columns: &[Column],
+        rows: &Sql,
+    ) -> Result<()> {
+        let dialect = store.warehouse.dialect();
+        let (given, own) = (Columns::new(dialect, columns), Columns::new(dialect, &self.columns));
+        let values = columns.iter().filter_map(|column| own.named(&column.name));
+        store.write(&sql!(
+            "
+            insert into {} (_dimsnap_version, _dimsnap_action, {})
+            select {version}, {}, {}
+            from {rows} as journaled",
+            self.table,
+            given.list(),
+            action.literal(),
+            Sql::list(values.map(|column| given.value_for(column)))
+        ))
+    }
+
+    /// The entries of some versions, with `_dimsnap_version`, `_dimsnap_action` and `columns`.
+    pub fn entries(
+        &self,
+        shape: &Shape,
+        columns: &[Column],
+        versions: &RangeInclusive<u64>,
+    ) -> Sql {
+        let own = Columns::new(shape.dialect, &self.columns);
+        let values = columns.iter().map(|column| {
+            match own.named(&column.name).filter(|held| held.data_type != column.data_type) {
+                Some(held) => shape.dialect.narrowed(&held.name, &column.data_type),
+                None => own.value_for(column),
+            }
+            .named(&column.name)
+        });
+        sql!(
+            "
+            select _dimsnap_version, _dimsnap_action, {}
+            from {}
+            where _dimsnap_version between {} and {}",
+            Sql::list(values),
+            self.table,
+            versions.start(),
+            versions.end()
+        )
+        .parenthesized()
+    }
+
+    /// `after` as it was before `versions`, all of whose entries identify rows by `identity`.
+    ///
+    /// A row's earliest entry decides: if it was opened it did not exist, if removed it comes
+    /// back whole, and if closed it gets its old end back.
+    pub fn undo(&self, after: &View, identity: &[Column], versions: &RangeInclusive<u64>) -> Sql {
+        let View { shape, rows } = after;
+        let (closed, removed) = (Action::Closed.literal(), Action::Removed.literal());
+        let (columns, end) = (shape.columns().list(), &shape.meta.valid_to);
+        let entries = self.entries(shape, &shape.columns, versions);
+        let row =
+            Sql::list(identity.iter().map(|c| shape.dialect.comparable(&c.name, &c.data_type)));
+        let restored = Sql::lines(shape.columns.iter().map(|Column { name, .. }| match name == end {
+            true => sql!("case when entry._dimsnap_version is null then kept.{end} else entry.{end} end as {end}"),
+            false => sql!("kept.{name}"),
+        }));
+        let same_row = shape.same_row(identity, "entry", "kept");
+        sql!(
+            "
+            with _dimsnap_entries as (
+                select *,
+                    min(case when _dimsnap_action <> {closed} then _dimsnap_version end)
+                        over (partition by {row}) as _dimsnap_replaced_in
+                from {entries:4} as journal
+            )
+            select
+                {restored:4}
+            from (
+                select {columns} from {rows:4} as kept
+                where not exists (
+                    select 1 from _dimsnap_entries as entry
+                    where entry._dimsnap_replaced_in is not null and {same_row}
+                )
+                union all
+                select {columns} from _dimsnap_entries
+                where _dimsnap_action = {removed} and _dimsnap_version = _dimsnap_replaced_in
+            ) as kept
+            left join (
+                select * from _dimsnap_entries
+                where _dimsnap_action = {closed}
+                    and coalesce(_dimsnap_version < _dimsnap_replaced_in, true)
+            ) as entry on {same_row}"
+        )
+        .parenthesized()
+    }
+}

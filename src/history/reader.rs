@@ -1,0 +1,76 @@
+//! Reading a snapshot table and its log at one instant, with no right to write.
+
+use super::store::Store;
+use super::{Commit, Ref, Versions, View, log};
+use crate::definition::Definition;
+use crate::error::Result;
+use crate::sql::Column;
+use crate::warehouse::{Isolation, Transaction, Warehouse};
+
+pub struct Reader<'a> {
+    store: Store<'a>,
+    columns: Option<Vec<Column>>,
+    head: Option<Commit>,
+}
+
+impl<'a> Reader<'a> {
+    /// Starts the transaction in which these snapshots' tables and logs stay as they are.
+    pub fn begin(
+        warehouse: &'a dyn Warehouse,
+        definitions: &[&Definition],
+        read_only: bool,
+    ) -> Result<Transaction<'a>> {
+        let mut reads = Vec::new();
+        for definition in definitions {
+            reads.extend(warehouse.table(&definition.table)?.map(|_| definition.table.clone()));
+        }
+        let isolation = Isolation { one_instant: true, read_only, reads, writes: Vec::new() };
+        Transaction::begin(warehouse, &isolation)
+    }
+
+    /// Also gives the connection the zone that the log recorded.
+    pub fn open(warehouse: &'a dyn Warehouse, definition: &'a Definition) -> Result<Self> {
+        let store = Store { warehouse, definition, dry_run: true };
+        let may_read_log = warehouse.table(&store.log_table())?.is_some_and(|log| log.readable);
+        let head = if may_read_log { log::tips(store)?.head } else { None };
+        let recorded_zone = head.as_ref().map(|head| &head.state.zone);
+        if let Some(zone) = recorded_zone.or(definition.settings.timezone.as_ref()) {
+            warehouse.set_zone(zone)?;
+        }
+        Ok(Self { store, columns: store.describe()?.map(|table| table.columns), head })
+    }
+
+    pub fn warehouse(&self) -> &'a dyn Warehouse {
+        self.store.warehouse
+    }
+
+    pub fn definition(&self) -> &'a Definition {
+        self.store.definition
+    }
+
+    /// Whether there is a log that this user may read.
+    pub fn has_log(&self) -> bool {
+        self.head.is_some()
+    }
+
+    pub fn has_table(&self) -> bool {
+        self.columns.is_some()
+    }
+
+    /// The table as it is, whoever wrote it.
+    pub fn table(&self) -> Result<View> {
+        let columns = self.columns.as_ref().ok_or_else(|| self.store.no_table())?;
+        self.store.view(columns, self.head.as_ref().map(|head| &head.state.shape))
+    }
+
+    pub fn versions(&self) -> Result<Versions<'a>> {
+        self.store.avoid_nested_loops(true)?;
+        Versions::load(self.store, self.columns.clone())
+    }
+
+    pub fn view(&self, at: Option<&Ref>) -> Result<View> {
+        let Some(at) = at.filter(|at| **at != Ref::main()) else { return self.table() };
+        let versions = self.versions()?;
+        Ok(versions.view(versions.resolve(at)?))
+    }
+}

@@ -1,0 +1,60 @@
+//! A new commit that makes the table hold an earlier version's rows.
+
+use super::{Commit, Delta, Edit, Entry, Operation, Ref, Replacement, Shape, View, Writer};
+use crate::error::{Error, Result};
+use crate::sql::sql;
+
+/// `None` means that the table is at that version already.
+pub fn rollback(writer: &mut Writer<'_>, to: &Ref) -> Result<Option<Commit>> {
+    let (warehouse, versions) = (writer.warehouse(), writer.versions()?);
+    let target = versions.resolve(to)?;
+    let (head, table) = writer.current()?;
+    if target.commit.version == head.version && !target.from_copy {
+        return Ok(None);
+    }
+    let mut entry = Entry::following(target.commit, Operation::Rollback);
+    entry.message = Some(format!("rollback to version {}", target.commit.version));
+    let then = &target.commit.state.shape;
+    let shape = restored_shape(&table.shape, then)?;
+    let later = shape.data_columns().filter(|column| !then.columns().has(&column.name));
+    entry.state.dormant.extend(later.map(|column| column.name.clone()));
+    entry.state.shape = shape.clone();
+
+    let (table, id) = (table.conformed(&shape), shape.id_column());
+    let stage = |purpose, rows: &crate::sql::Sql| {
+        Ok::<_, Error>(sql!(
+            "{}",
+            warehouse.stage(purpose, &sql!("select * from {rows} as staged"))?
+        ))
+    };
+    let journaled = versions.ids_between(target, versions.readable(head)?);
+    let ids = journaled.clone().unwrap_or_else(|| {
+        Delta::of_views(Some(&table), &versions.view(target).conformed(&shape)).differing_rows()
+    });
+    let doomed = stage("ids", &sql!("(select distinct {} from {ids} as differing)", id.name))?;
+    let mut replacement = Replacement { on: vec![id], doomed, rows: sql!("") };
+    let touched = stage("touched", &replacement.matches_in(&writer.current()?.1))?;
+    let wanted = match journaled {
+        Some(_) => versions.rebuild(target.commit, &touched),
+        None => versions.view(target),
+    };
+    replacement.rows = stage("restored", &replacement.matches_in(&wanted.conformed(&shape)))?;
+    let touched = View { shape: head.state.shape.clone(), rows: touched }.conformed(&shape);
+    entry.counts = replacement.counts(warehouse, &touched)?;
+    writer.commit(entry, &Edit::replacing(replacement), None).map(Some)
+}
+
+/// `then`'s way of reading, with no column of `now` dropped or narrowed.
+fn restored_shape(now: &Shape, then: &Shape) -> Result<Shape> {
+    let mut shape = then.with_columns(now.columns_holding(then));
+    shape.meta.is_deleted = shape.meta.is_deleted.or_else(|| now.meta.is_deleted.clone());
+    shape.open_ends.clone_from(&now.open_ends);
+    shape
+        .open_ends
+        .extend(then.open_ends.iter().filter(|end| !now.open_ends.contains(end)).cloned());
+    if shape.meta.all().take(4).ne(now.meta.all().take(4)) {
+        return Err(Error::failed("that version's meta columns have other names than the table's")
+            .hint("read it with `query --at`, or rename the table's columns back first"));
+    }
+    Ok(shape)
+}

@@ -1,0 +1,249 @@
+//! How to read a snapshot table: its columns, its key, and what makes a row current.
+
+use super::key::Key;
+use super::times;
+use crate::definition::{Definition, HardDeletes, MetaColumnNames};
+use crate::error::{Error, Result};
+use crate::sql::{Column, Columns, DataType, Dialect, Ident, Sql, sql};
+use crate::time::Moment;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct MetaColumns {
+    pub scd_id: Ident,
+    pub updated_at: Ident,
+    pub valid_from: Ident,
+    pub valid_to: Ident,
+    /// Present if the table may hold deletion markers.
+    pub is_deleted: Option<Ident>,
+}
+
+impl MetaColumns {
+    /// With `is_deleted`, whether or not a table has it.
+    pub fn named(dialect: Dialect, names: &MetaColumnNames) -> Self {
+        let name = |written: &str| dialect.parse_name(written).unwrap_or(Ident::new(written));
+        Self {
+            scd_id: name(&names.scd_id),
+            updated_at: name(&names.updated_at),
+            valid_from: name(&names.valid_from),
+            valid_to: name(&names.valid_to),
+            is_deleted: Some(name(&names.is_deleted)),
+        }
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Ident> {
+        [&self.scd_id, &self.updated_at, &self.valid_from, &self.valid_to]
+            .into_iter()
+            .chain(&self.is_deleted)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Shape {
+    pub dialect: Dialect,
+    pub columns: Vec<Column>,
+    /// Columns or expressions.
+    pub key: Vec<String>,
+    pub meta: MetaColumns,
+    /// SQL for each `dbt_valid_to_current` that the table has had.
+    pub open_ends: Vec<String>,
+    /// Rows that ended by this time belong to an earlier key, and may overlap under this one.
+    pub rekeyed_at: Option<String>,
+}
+
+/// Rows, and how to read them.
+#[derive(Clone)]
+pub struct View {
+    pub shape: Shape,
+    /// Something to select from: a table, or a query in parentheses.
+    pub rows: Sql,
+}
+
+impl View {
+    /// The same rows with another shape's columns, whose types are no narrower.
+    pub fn conformed(&self, shape: &Shape) -> Self {
+        Self {
+            rows: self.shape.columns().conform(&self.rows, &shape.columns),
+            shape: shape.clone(),
+        }
+    }
+
+    /// The rows with their key parts, `_dimsnap_current`, and the comparable `_dimsnap_start`
+    /// and `_dimsnap_end`. The end of a current row is NULL.
+    pub fn annotated(&self) -> Sql {
+        sql!("select *, {:4}\nfrom {} as versions", self.shape.annotations(), self.rows)
+            .parenthesized()
+    }
+}
+
+impl Shape {
+    /// The shape of an existing table. `earlier` is the last one that the log recorded.
+    pub fn of_table(
+        dialect: Dialect,
+        definition: &Definition,
+        columns: &[Column],
+        earlier: Option<&Self>,
+    ) -> Result<Self> {
+        let table = Columns::new(dialect, columns);
+        let mut meta = MetaColumns::named(dialect, &definition.meta_columns);
+        let marker_name = meta.is_deleted.take();
+        for name in
+            [&mut meta.scd_id, &mut meta.updated_at, &mut meta.valid_from, &mut meta.valid_to]
+        {
+            *name = table.named(name).ok_or_else(|| not_a_snapshot(definition, name))?.name.clone();
+        }
+        let position = |name: &Ident| columns.iter().position(|column| &column.name == name);
+        let marker = marker_name.and_then(|name| table.named(&name)).map(|column| &column.name);
+        meta.is_deleted = marker.cloned().filter(|name| match earlier {
+            _ if definition.hard_deletes == HardDeletes::NewRecord => true,
+            Some(earlier) if earlier.columns().has(name) => earlier.meta.is_deleted.is_some(),
+            // One that comes before dbt's other columns is the source's own.
+            _ => position(name) > position(&meta.valid_to),
+        });
+        let mut open_ends = earlier.map(|earlier| earlier.open_ends.clone()).unwrap_or_default();
+        open_ends
+            .extend(definition.valid_to_current.clone().filter(|end| !open_ends.contains(end)));
+        Ok(Self {
+            dialect,
+            columns: columns.to_vec(),
+            key: definition.key.clone(),
+            meta,
+            open_ends,
+            rekeyed_at: earlier.and_then(|earlier| earlier.rekeyed_at.clone()),
+        })
+    }
+
+    pub fn with_columns(&self, columns: Vec<Column>) -> Self {
+        Self { columns, ..self.clone() }
+    }
+
+    pub fn columns(&self) -> Columns<'_> {
+        Columns::new(self.dialect, &self.columns)
+    }
+
+    /// The columns that came from a source.
+    pub fn data_columns(&self) -> impl Iterator<Item = &Column> {
+        self.columns.iter().filter(|column| !self.meta.all().any(|name| name == &column.name))
+    }
+
+    pub fn type_of(&self, name: &Ident) -> DataType {
+        let column = self.columns().named(name);
+        column.map_or_else(|| self.dialect.text_type(), |column| column.data_type.clone())
+    }
+
+    pub fn key(&self) -> Key {
+        Key::new(self.dialect, &self.key, &self.columns)
+    }
+
+    /// Whether two shapes mean the same by a key, however it is spelt or ordered.
+    pub fn has_key_of(&self, other: &Self) -> bool {
+        let parts = |shape: &Self| {
+            let mut parts: Vec<_> = shape.key().parts().iter().map(Sql::text).collect();
+            parts.sort();
+            parts
+        };
+        parts(self) == parts(other)
+    }
+
+    /// The columns that the key reads, in the table's order.
+    pub fn key_columns(&self) -> Vec<Column> {
+        let read: Vec<_> =
+            self.key.iter().flat_map(|part| self.columns().mentioned(part)).collect();
+        self.data_columns().filter(|column| read.contains(column)).cloned().collect()
+    }
+
+    pub fn id_column(&self) -> Column {
+        Column { name: self.meta.scd_id.clone(), data_type: self.type_of(&self.meta.scd_id) }
+    }
+
+    /// What tells a row from all others: dbt's ids repeat between keys, so the key is part of it.
+    pub fn identity(&self) -> Vec<Column> {
+        [self.id_column()].into_iter().chain(self.key_columns()).collect()
+    }
+
+    /// A join condition on `columns`, of which the first is the id.
+    pub fn same_row(&self, columns: &[Column], a: &str, b: &str) -> Sql {
+        let tests = columns.iter().enumerate().map(|(index, Column { name, data_type })| {
+            let side = |table| self.dialect.comparable(sql!("{table}.{name}"), data_type);
+            match index {
+                0 => self.dialect.null_safe_equal(&side(a), &side(b), data_type),
+                _ => sql!("{} is not distinct from {}", side(a), side(b)),
+            }
+        });
+        Sql::join(tests, " and ")
+    }
+
+    /// The type in which starts are compared.
+    pub fn time_type(&self) -> DataType {
+        times::comparing_type(self.dialect, &self.type_of(&self.meta.valid_from))
+    }
+
+    /// One of the time columns, in a form that compares in time order.
+    pub fn time(&self, column: &Ident) -> Sql {
+        times::decode(self.dialect, column, &self.type_of(column))
+    }
+
+    /// The values other than NULL that mean "has not ended", in the column's type.
+    pub fn open_end_values(&self) -> impl Iterator<Item = Sql> {
+        let data_type = self.type_of(&self.meta.valid_to);
+        self.open_ends.iter().map(move |end| sql!("cast({} as {data_type})", Sql::expression(end)))
+    }
+
+    pub fn is_current(&self) -> Sql {
+        let end = &self.meta.valid_to;
+        let equals = self.open_end_values().map(|value| sql!("{end} = {value}"));
+        Sql::any([sql!("{end} is null")].into_iter().chain(equals))
+    }
+
+    pub fn is_marker(&self) -> Sql {
+        let test =
+            |name: &Ident| sql!("coalesce(cast({name} as varchar) in ('True', 'true'), false)");
+        self.meta.is_deleted.as_ref().map_or(sql!("false"), test)
+    }
+
+    /// `condition`, for rows that are not deletion markers.
+    pub fn unmarked(&self, condition: Sql) -> Sql {
+        let unmarked = self.meta.is_deleted.as_ref().map(|_| sql!("not {}", self.is_marker()));
+        Sql::all([condition].into_iter().chain(unmarked))
+    }
+
+    /// Current, and not a deletion marker.
+    pub fn is_live(&self) -> Sql {
+        self.unmarked(self.is_current())
+    }
+
+    /// The row's end, or NULL if it is current.
+    pub fn end(&self) -> Sql {
+        let end = self.time(&self.meta.valid_to);
+        match self.open_ends.is_empty() {
+            true => end,
+            false => sql!("case when not {} then {end} end", self.is_current()),
+        }
+    }
+
+    /// The select-list items that [`View::annotated`] adds.
+    pub fn annotations(&self) -> Sql {
+        Sql::lines([
+            self.key().computed(),
+            self.time(&self.meta.valid_from).named("_dimsnap_start"),
+            self.end().named("_dimsnap_end"),
+            self.is_current().named("_dimsnap_current"),
+        ])
+    }
+
+    /// A time that the user gave, to compare with starts and ends.
+    pub fn moment(&self, moment: Moment) -> Result<Sql> {
+        if self.time_type().is_number() {
+            let start = self.meta.valid_from.name();
+            return Err(Error::failed(format!("`{start}` holds numbers, which name no date"))
+                .hint(format!("use `query --all --where` with a condition on `{start}`")));
+        }
+        Ok(moment.to_sql())
+    }
+}
+
+fn not_a_snapshot(definition: &Definition, missing: &Ident) -> Error {
+    let table = definition.table.label();
+    Error::failed(format!("{table} exists but has no column `{}`", missing.name()))
+        .hint("if its columns have other names, give them in `snapshot_meta_column_names`")
+        .hint("if it is not a snapshot table, give the snapshot another `alias` or `schema`")
+}

@@ -1,0 +1,43 @@
+//! Times as a table stores them. dbt also makes tables whose time columns are text or numbers.
+
+use std::fmt::Display;
+
+use crate::sql::{DataType, Dialect, Sql, TypeKind, sql};
+
+const ISO_8601: &str =
+    r"^\s*\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?\s*(Z|UTC|[+-]\d\d(:?\d\d)?)?)?\s*$";
+const ENDS_IN_OFFSET: &str = r":\d\d(\.\d+)?\s*(Z|UTC|[+-]\d\d(:?\d\d)?)\s*$";
+
+pub fn is_time(data_type: &DataType) -> bool {
+    matches!(data_type.kind(), TypeKind::Date | TypeKind::Timestamp { .. })
+}
+
+/// The type in which values stored as `stored` are compared.
+pub fn comparing_type(dialect: Dialect, stored: &DataType) -> DataType {
+    if stored.is_text() { dialect.timestamp_type() } else { stored.clone() }
+}
+
+/// A stored value in its [`comparing_type`].
+pub fn decode(dialect: Dialect, value: impl Display, stored: &DataType) -> Sql {
+    let value = sql!("{value}");
+    if !stored.is_text() {
+        return value;
+    }
+    // PostgreSQL would drop the offset.
+    let has_offset = dialect.matches_regex(&value, ENDS_IN_OFFSET);
+    sql!(
+        "case when {has_offset} then cast(cast({value} as timestamp with time zone) as timestamp) \
+        else cast({value} as timestamp) end"
+    )
+}
+
+pub fn is_iso_8601(dialect: Dialect, text: &Sql) -> Sql {
+    dialect.matches_regex(text, ISO_8601)
+}
+
+/// The smallest value of `data_type` that is not before `time`.
+pub fn at_or_after(dialect: Dialect, time: &Sql, data_type: &DataType) -> Sql {
+    let rounded = sql!("cast({time} as {data_type})");
+    let next = dialect.next_instant(&rounded, data_type);
+    sql!("case when {rounded} >= {time} then {rounded} else {next} end")
+}

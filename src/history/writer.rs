@@ -1,0 +1,385 @@
+//! The one writer of a snapshot: its lock, its transaction and its commits.
+
+use chrono::NaiveDateTime;
+
+use super::fingerprint::Fingerprint;
+use super::log::{self, Tips};
+use super::store::Store;
+use super::{Commit, Counts, Edit, MAIN, Operation, Rules, Shape, State, Versions, View, refs};
+use crate::definition::Definition;
+use crate::error::{Error, Result};
+use crate::secrets::scrub;
+use crate::sql::{Column, Relation, Sql, sql};
+use crate::warehouse::{Isolation, Lock, Table, TableKind, Transaction, Warehouse};
+
+#[derive(Clone, Default)]
+pub struct WriteOptions {
+    pub dry_run: bool,
+    /// Replaces the message that an operation would give itself.
+    pub message: Option<String>,
+}
+
+/// What the log is to say of a change.
+pub struct Entry {
+    pub operation: Operation,
+    pub run_time: Option<NaiveDateTime>,
+    pub counts: Counts,
+    pub state: State,
+    pub message: Option<String>,
+    pub dump: Option<String>,
+}
+
+impl Entry {
+    /// An operation that leaves all that `commit` put in force.
+    pub fn following(commit: &Commit, operation: Operation) -> Self {
+        Self {
+            operation,
+            run_time: commit.run_time,
+            counts: Counts::default(),
+            state: commit.state.clone(),
+            message: None,
+            dump: None,
+        }
+    }
+}
+
+/// Runs between writing rows and recording the commit, and says whether it may have changed the
+/// table. It is told whether the table is new.
+pub type AfterWrite<'a> = &'a dyn Fn(bool) -> Result<bool>;
+
+pub struct Writer<'a> {
+    pub(super) store: Store<'a>,
+    message: Option<String>,
+    // Before the lock, so that it ends first.
+    transaction: Option<Transaction<'a>>,
+    _lock: Lock<'a>,
+    tips: Tips,
+    /// A dry run's commits.
+    unsaved: Vec<Commit>,
+    table: Option<Table>,
+    live_rows: u64,
+    zone: String,
+    pub warnings: Vec<String>,
+}
+
+impl<'a> Writer<'a> {
+    /// Waits for other writers, then gives the connection the snapshot's zone.
+    pub fn lock(
+        warehouse: &'a dyn Warehouse,
+        definition: &'a Definition,
+        options: &WriteOptions,
+    ) -> Result<Self> {
+        let store = Store { warehouse, definition, dry_run: options.dry_run };
+        let lock = Lock::acquire(warehouse, store.table())?;
+        let tips = log::tips(store)?;
+        let recorded = tips.head.as_ref().or(tips.newest.as_ref()).map(|c| c.state.zone.clone());
+        let zone = match definition.settings.timezone.clone().or(recorded) {
+            Some(zone) => zone,
+            None => warehouse.default_zone()?,
+        };
+        warehouse.set_zone(&zone)?;
+        Ok(Self {
+            store,
+            message: options.message.clone(),
+            transaction: None,
+            _lock: lock,
+            tips,
+            unsaved: Vec::new(),
+            table: store.describe()?,
+            live_rows: 0,
+            zone,
+            warnings: Vec::new(),
+        })
+    }
+
+    /// Locks, begins and catches up, for an operation that reads no source.
+    pub fn open(
+        warehouse: &'a dyn Warehouse,
+        definition: &'a Definition,
+        options: &WriteOptions,
+    ) -> Result<Self> {
+        let mut writer = Self::lock(warehouse, definition, options)?;
+        writer.begin(None)?;
+        writer.catch_up()?;
+        writer.avoid_nested_loops(true)?;
+        Ok(writer)
+    }
+
+    /// With `steady_source`, the whole transaction sees that table at one instant.
+    pub fn begin(&mut self, steady_source: Option<&Relation>) -> Result<()> {
+        let writes = self.table.as_ref().filter(|_| !self.store.dry_run);
+        let isolation = Isolation {
+            one_instant: steady_source.is_some(),
+            read_only: false,
+            reads: steady_source.into_iter().cloned().collect(),
+            writes: writes.map(|_| self.store.table().clone()).into_iter().collect(),
+        };
+        self.transaction = Some(Transaction::begin(self.store.warehouse, &isolation)?);
+        Ok(())
+    }
+
+    /// Records what other writers have done: a table that the log does not know is adopted, and
+    /// one that is not as the head left it gets an `external` commit.
+    pub fn catch_up(&mut self) -> Result<()> {
+        self.table = self.store.describe()?;
+        let Some(table) = &self.table else { return Ok(()) };
+        let head = self.tips.head.clone();
+        let view = self.store.view(&table.columns, head.as_ref().map(|head| &head.state.shape))?;
+        let (fingerprint, live_rows) = Fingerprint::measure(self.store.warehouse, &view)?;
+        self.live_rows = live_rows;
+        let mut entry = match &head {
+            Some(head)
+                if head.fingerprint == Some(fingerprint)
+                    && head.state.shape.columns == view.shape.columns =>
+            {
+                return Ok(());
+            }
+            Some(head) => Entry::following(head, Operation::External),
+            None => self.first_entry(Operation::Adopt, view.shape.clone()),
+        };
+        if let Some(head) = &head {
+            let behind: Vec<_> =
+                refs::all(self.store)?.iter().filter(|r| !r.copied).map(|r| r.label()).collect();
+            let and_refs = if behind.is_empty() {
+                String::new()
+            } else {
+                format!(", nor can {}", behind.join(", "))
+            };
+            self.warnings.push(format!(
+                "another writer has changed the table since version {}; recorded as an external \
+                commit, behind which versions cannot be read or rolled back to{and_refs}",
+                head.version
+            ));
+            // A run compares the recorded key with its own to notice a change of key.
+            entry.state.shape = Shape { key: head.state.shape.key.clone(), ..view.shape };
+            entry.state.dormant.clear();
+            entry.state.mark = None;
+        }
+        let mut commit = self.draft(entry, MAIN);
+        (commit.fingerprint, commit.undoable) = (Some(fingerprint), false);
+        self.append(commit, head.as_ref()).map(drop)
+    }
+
+    /// An entry with nothing before it.
+    pub fn first_entry(&self, operation: Operation, shape: Shape) -> Entry {
+        let state = State {
+            shape,
+            rules: Rules::of(self.store.definition),
+            zone: self.zone.clone(),
+            dormant: Vec::new(),
+            mark: None,
+            observed_from: None,
+        };
+        Entry {
+            operation,
+            run_time: None,
+            counts: Counts::default(),
+            state,
+            message: None,
+            dump: None,
+        }
+    }
+
+    pub fn warehouse(&self) -> &'a dyn Warehouse {
+        self.store.warehouse
+    }
+
+    pub fn definition(&self) -> &'a Definition {
+        self.store.definition
+    }
+
+    pub fn is_dry_run(&self) -> bool {
+        self.store.dry_run
+    }
+
+    pub fn zone(&self) -> &str {
+        &self.zone
+    }
+
+    pub fn head(&self) -> Option<&Commit> {
+        self.tips.head.as_ref()
+    }
+
+    /// The head and the table as it describes it, if the table exists.
+    pub fn current(&self) -> Result<(&Commit, View)> {
+        let head = self.table.as_ref().and(self.head()).ok_or_else(|| self.store.no_table())?;
+        Ok((head, View { shape: head.state.shape.clone(), rows: sql!("{}", self.store.table()) }))
+    }
+
+    pub fn table_kind(&self) -> Option<TableKind> {
+        self.table.as_ref().map(|table| table.kind)
+    }
+
+    /// As counted by [`Writer::catch_up`].
+    pub fn live_rows(&self) -> u64 {
+        self.live_rows
+    }
+
+    pub fn next_version(&self) -> u64 {
+        self.tips.newest.as_ref().map_or(1, |newest| newest.version + 1)
+    }
+
+    pub fn versions(&self) -> Result<Versions<'a>> {
+        let columns = self.table.as_ref().map(|table| table.columns.clone());
+        Ok(Versions::load(self.store, columns)?.caught_up(&self.unsaved))
+    }
+
+    pub fn avoid_nested_loops(&self, avoid: bool) -> Result<()> {
+        self.store.avoid_nested_loops(avoid)
+    }
+
+    /// Gives the table `entry`'s columns, creating it if need be, applies `edit` and logs it.
+    pub fn commit(
+        &mut self,
+        mut entry: Entry,
+        edit: &Edit,
+        after: Option<AfterWrite<'_>>,
+    ) -> Result<Commit> {
+        let (head, is_new) = (self.tips.head.clone(), self.table.is_none());
+        if self.store.dry_run {
+            return self.append(self.draft(entry, MAIN), head.as_ref());
+        }
+        let known = match &self.table {
+            None => self.create(&entry.state.shape, edit).map(|()| None)?,
+            Some(table) => self.change(&table.columns, &entry.state.shape, edit)?,
+        };
+        let written =
+            View { shape: entry.state.shape.clone(), rows: sql!("{}", self.store.table()) };
+        let measure =
+            |view: &View| Fingerprint::measure(self.store.warehouse, view).map(|found| found.0);
+        let mut fingerprint = known.map_or_else(|| measure(&written), Ok)?;
+        let hooks_ran = after.map_or(Ok(false), |after| after(is_new))?;
+        let mut altered_by_hooks = false;
+        if hooks_ran || known.is_none() {
+            self.table = Some(self.store.describe()?.ok_or_else(|| {
+                Error::failed("a post-hook dropped the table")
+                    .hint("nothing was changed; mend the hook")
+            })?);
+        }
+        if let Some(table) = &self.table {
+            entry.state.shape.columns.clone_from(&table.columns);
+        }
+        if hooks_ran {
+            let hooked = View { shape: entry.state.shape.clone(), ..written.clone() };
+            let before = std::mem::replace(&mut fingerprint, measure(&hooked)?);
+            altered_by_hooks =
+                before != fingerprint || !hooked.shape.columns.starts_with(&written.shape.columns);
+        }
+        let mut commit = self.draft(entry, MAIN);
+        commit.fingerprint = Some(fingerprint);
+        (commit.undoable, commit.altered_by_hooks) = (!is_new, altered_by_hooks);
+        self.append(commit, head.as_ref())
+    }
+
+    /// Logs a deletion that was made directly, and that no journal entry may bring back.
+    pub(super) fn commit_erasure(&mut self, entry: Entry) -> Result<Commit> {
+        let (head, table) = self.current()?;
+        let mut commit = self.draft(entry, MAIN);
+        commit.fingerprint = Some(Fingerprint::measure(self.store.warehouse, &table)?.0);
+        self.append(commit, Some(&head.clone()))
+    }
+
+    fn create(&self, shape: &Shape, edit: &Edit) -> Result<()> {
+        let is_unlogged =
+            self.store.definition.table_options.unlogged && shape.dialect.has_unlogged_tables();
+        let kind = if is_unlogged { sql!("unlogged table") } else { sql!("table") };
+        let rows = edit.opened.clone().unwrap_or_default();
+        let (table, columns) = (self.store.table(), shape.columns().list());
+        self.store
+            .write(&sql!("create {kind} {table} as\nselect {columns}\nfrom {rows} as first_rows"))
+    }
+
+    /// Returns the new fingerprint if it follows from the old one.
+    fn change(&self, held: &[Column], shape: &Shape, edit: &Edit) -> Result<Option<Fingerprint>> {
+        let (warehouse, table) = (self.store.warehouse, self.store.table());
+        for column in shape.columns.iter().filter(|column| !held.contains(column)) {
+            let Column { name, data_type } = column;
+            match held.iter().any(|old| old.name == *name) {
+                false => self.store.write(&sql!("alter table {table} add column {name} {data_type}"))?,
+                true => warehouse.widen(table, column).map_err(|error| {
+                    error
+                        .context(format!("cannot widen `{}` to {}", name.name(), data_type.spelling()))
+                        .hint("drop what depends on the column and make it again afterwards, or cast the source's column to the table's type")
+                })?,
+            }
+        }
+        edit.write(self.store, shape, self.next_version())?;
+        let old = self.head().and_then(|head| head.fingerprint);
+        let Some(mut fingerprint) =
+            old.filter(|_| held == shape.columns && edit.replaced.is_none())
+        else {
+            return Ok(None);
+        };
+        if let Some(closed) = &edit.closed {
+            fingerprint = fingerprint.with_ends(warehouse, shape, &closed.rows)?;
+        }
+        if let Some(rows) = &edit.opened {
+            fingerprint = fingerprint
+                .with_rows(warehouse, &View { shape: shape.clone(), rows: rows.clone() })?;
+        }
+        Ok(Some(fingerprint))
+    }
+
+    /// Stores `rows` as a commit after `parent` on a branch. The caller moves the branch.
+    pub(super) fn commit_rows(
+        &mut self,
+        branch: &str,
+        parent: Option<&Commit>,
+        entry: Entry,
+        rows: &Sql,
+    ) -> Result<Commit> {
+        let table = self.store.branch_table(self.next_version());
+        let columns = entry.state.shape.columns().list();
+        self.store
+            .write(&sql!("create table {table} as\nselect {columns}\nfrom {rows} as written"))?;
+        self.append(self.draft(entry, branch), parent)
+    }
+
+    fn draft(&self, entry: Entry, branch: &str) -> Commit {
+        let is_ours = !matches!(entry.operation, Operation::Adopt | Operation::External);
+        let message = self.message.clone().filter(|_| is_ours).or(entry.message);
+        let actor = ["DIMSNAP_ACTOR", "USER", "LOGNAME", "USERNAME"]
+            .into_iter()
+            .find_map(|variable| std::env::var(variable).ok().filter(|name| !name.is_empty()));
+        Commit {
+            version: self.next_version(),
+            parent: None,
+            branch: branch.to_owned(),
+            operation: entry.operation,
+            committed_at: NaiveDateTime::default(),
+            run_time: entry.run_time,
+            actor: actor.or_else(|| whoami::username().ok()).unwrap_or_default(),
+            message: message.map(|message| scrub(&message)),
+            counts: entry.counts,
+            identity: entry.state.shape.identity().into_iter().map(|column| column.name).collect(),
+            state: entry.state,
+            dump: entry.dump,
+            expired: false,
+            fingerprint: None,
+            undoable: true,
+            altered_by_hooks: false,
+            stored_state: String::new(),
+            hash: String::new(),
+        }
+    }
+
+    fn append(&mut self, mut commit: Commit, parent: Option<&Commit>) -> Result<Commit> {
+        log::append(self.store, &mut commit, parent, self.tips.newest.as_ref())?;
+        if self.store.dry_run {
+            self.unsaved.push(commit.clone());
+        }
+        if commit.is_on_main() {
+            self.tips.head = Some(commit.clone());
+        }
+        self.tips.newest = Some(commit.clone());
+        Ok(commit)
+    }
+
+    /// Makes all of it happen. The lock is held until the writer is dropped.
+    pub fn finish(&mut self) -> Result<()> {
+        match self.transaction.take() {
+            Some(transaction) if !self.store.dry_run => transaction.commit(),
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! The smallest type that holds every value of two others.
+
+use super::{DataType, Dialect, TypeKind};
+
+/// The decimal digits that a double keeps.
+const DOUBLE_DIGITS: u32 = 15;
+
+/// `held` itself where it is enough; `None` where any choice would lose something.
+pub fn common_type(dialect: Dialect, held: &DataType, offered: &DataType) -> Option<DataType> {
+    use TypeKind::{Array, Char, Date, Decimal, Enum, Float, Integer, Json, Text, Timestamp};
+    if held == offered {
+        return Some(held.clone());
+    }
+    let wider = |held_is_enough: bool| Some(if held_is_enough { held } else { offered }.clone());
+    match (held.kind(), offered.kind()) {
+        (Integer { bits: a, signed: a_signed }, Integer { bits: b, signed: b_signed }) => {
+            if a_signed == b_signed {
+                return wider(a >= b);
+            }
+            let bits = if a_signed { a.max(b * 2) } else { b.max(a * 2) };
+            let signed = [(16, "SMALLINT"), (32, "INTEGER"), (64, "BIGINT"), (128, "HUGEINT")];
+            signed.iter().find(|(size, _)| *size == bits).map(|(_, name)| DataType::new(*name))
+        }
+        (Decimal(None), Integer { .. } | Decimal(_)) => wider(true),
+        (Integer { .. } | Decimal(_), Decimal(None)) => wider(false),
+        (Integer { .. } | Decimal(_), Integer { .. } | Decimal(_)) => {
+            let ((a_whole, a_scale), (b_whole, b_scale)) = (digits(held)?, digits(offered)?);
+            let (whole, scale) = (a_whole.max(b_whole), a_scale.max(b_scale));
+            (whole + scale <= dialect.max_decimal_digits())
+                .then(|| dialect.decimal_type(whole + scale, scale))
+        }
+        (Float { bits: a }, Float { bits: b }) => wider(a >= b),
+        (Float { .. }, Integer { .. } | Decimal(_)) => double_for(dialect, offered),
+        (Integer { .. } | Decimal(_), Float { .. }) => double_for(dialect, held),
+        (Text { max_length: None }, _) | (Json, Json) | (Timestamp { .. }, Date) => wider(true),
+        (Text { max_length: Some(a) }, Text { max_length: Some(b) })
+        | (Char { length: a }, Char { length: b }) => wider(a >= b),
+        (Text { max_length: Some(a) }, Char { length }) if a >= length => wider(true),
+        (Text { .. }, Text { max_length: None }) | (Date, Timestamp { .. }) => wider(false),
+        (Text { .. } | Char { .. }, _) | (_, Text { .. } | Char { .. }) | (Enum, Enum) => {
+            Some(dialect.text_type())
+        }
+        (
+            Timestamp { precision: a, zoned: a_zoned },
+            Timestamp { precision: b, zoned: b_zoned },
+        ) => match (a >= b && a_zoned >= b_zoned, b >= a && b_zoned >= a_zoned) {
+            (false, false) => dialect.timestamp_with(a.max(b), true),
+            (held_is_enough, _) => wider(held_is_enough),
+        },
+        (Array(a), Array(b)) => common_type(dialect, &a, &b)
+            .map(|element| DataType::new(format!("{}[]", element.spelling()))),
+        _ => None,
+    }
+}
+
+/// Before and after the point.
+fn digits(number: &DataType) -> Option<(u32, u32)> {
+    match number.kind() {
+        TypeKind::Integer { bits, signed } => {
+            let largest = u128::MAX >> (128 - bits + u32::from(signed));
+            Some((largest.ilog10() + 1, 0))
+        }
+        TypeKind::Decimal(Some((precision, scale))) => {
+            Some((precision.saturating_sub(scale), scale))
+        }
+        _ => None,
+    }
+}
+
+fn double_for(dialect: Dialect, exact: &DataType) -> Option<DataType> {
+    let (whole, scale) = digits(exact)?;
+    (whole + scale <= DOUBLE_DIGITS).then(|| dialect.double_type())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn common(held: &str, offered: &str) -> Option<String> {
+        common_type(Dialect::DuckDb, &DataType::new(held), &DataType::new(offered))
+            .map(|found| found.spelling().to_owned())
+    }
+
+    #[test]
+    fn types_widen_only_without_loss() {
+        for (held, offered, expected) in [
+            ("INTEGER", "BIGINT", Some("BIGINT")),
+            ("BIGINT", "INTEGER", Some("BIGINT")),
+            ("INTEGER", "UINTEGER", Some("BIGINT")),
+            ("INTEGER", "DECIMAL(2,1)", Some("DECIMAL(11,1)")),
+            ("DECIMAL(10,2)", "DECIMAL(5,4)", Some("DECIMAL(12,4)")),
+            ("DECIMAL(38,0)", "DECIMAL(2,1)", None),
+            ("INTEGER", "DOUBLE", Some("DOUBLE")),
+            ("BIGINT", "DOUBLE", None),
+            ("INTEGER", "VARCHAR", Some("VARCHAR")),
+            ("DATE", "TIMESTAMP", Some("TIMESTAMP")),
+            ("TIMESTAMP_NS", "TIMESTAMP WITH TIME ZONE", None),
+            ("INTEGER[]", "BIGINT[]", Some("BIGINT[]")),
+            ("BOOLEAN", "INTEGER", None),
+        ] {
+            assert_eq!(common(held, offered).as_deref(), expected, "{held} and {offered}");
+        }
+    }
+}
