@@ -61,6 +61,8 @@ impl Variables {
     }
 }
 
+type Render = dyn Fn(&Code) -> Result<String> + Send + Sync;
+
 /// Jinja's `var`.
 pub struct Var {
     pub variables: Variables,
@@ -68,7 +70,7 @@ pub struct Var {
     /// dbt lets a variable be missing while it parses.
     pub may_be_missing: bool,
     /// Renders a variable that is itself a template.
-    pub render: Box<dyn Fn(&Code) -> Result<String> + Send + Sync>,
+    pub render: Box<Render>,
 }
 
 impl std::fmt::Debug for Var {

@@ -13,7 +13,8 @@ use crate::error::Result;
 use crate::project::yaml::{self, Kind, Yaml};
 
 pub fn register(environment: &mut Environment<'static>) {
-    let functions: [(&str, fn(&Arguments<'_>) -> JinjaResult); 10] = [
+    type Function = fn(&Arguments<'_>) -> JinjaResult;
+    let functions: [(&str, Function); 10] = [
         ("dict", |arguments| {
             let given = arguments.positional.first().map(pairs).transpose()?.unwrap_or_default();
             Ok(dict(given.into_iter().chain(arguments.named.clone())))

@@ -138,7 +138,7 @@ impl Macros {
         let label = name.split('\0').next().and_then(|label| label.rsplit_once('.'));
         let Some((package, name)) = label else { return Ok(None) };
         let Some(found) = self.find(package, name)? else { return Ok(None) };
-        Ok(Some(rewrite(&found.source.clone()?)))
+        Ok(Some(rewrite(&found.source.clone()?).map_err(|error| error.at(found.at.clone()))?))
     }
 }
 

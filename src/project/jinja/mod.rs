@@ -67,7 +67,8 @@ impl Jinja {
         if !is_template(&code.text) {
             return Ok(code.text.to_string());
         }
-        let source = macros::PRELUDE.to_owned() + &rewrite::rewrite(&code.text);
+        let source = macros::PRELUDE.to_owned()
+            + &rewrite::rewrite(&code.text).map_err(|error| error.at(code.at.clone()))?;
         let name = template_name("", &code.at);
         let _depth = Depth::of_template().map_err(|error| error.at(code.at.clone()))?;
         let rendered = self.0.render_named_str(&name, &source, context.clone());
@@ -81,7 +82,7 @@ impl Jinja {
         {
             return self.render(code, context).map(Value::from);
         }
-        let source = rewrite::rewrite(text);
+        let source = rewrite::rewrite(text).map_err(|error| error.at(code.at.clone()))?;
         let expression = source[2..source.len() - 2].trim_matches(['-', '+']);
         let _depth = Depth::of_template()?;
         let value = self.0.compile_expression(expression).and_then(|it| it.eval(context.clone()));

@@ -4,12 +4,21 @@ use minijinja::formatting::{FormatStyle, format};
 use minijinja::value::{Tuple, ValueKind};
 use minijinja::{Environment, Value};
 
-use super::{JinjaResult, datetime, invalid};
+use super::{JinjaResult, datetime, function, invalid};
 
 pub fn register(environment: &mut Environment<'static>) {
-    environment.add_function("__add", add);
-    environment.add_function("__subtract", subtract);
-    environment.add_function("__modulo", modulo);
+    type Operator = fn(&Value, &Value) -> JinjaResult;
+    for (name, operator) in
+        [("__add", add as Operator), ("__subtract", subtract), ("__modulo", modulo)]
+    {
+        let chain = function(move |state, operands| {
+            operands.positional.iter().skip(1).try_fold(operands.or_none(0, ""), |a, b| {
+                state.consume_fuel(a.len().unwrap_or(0) as u64 / 64)?;
+                operator(&a, b)
+            })
+        });
+        environment.add_global(name, chain);
+    }
 }
 
 fn add(a: &Value, b: &Value) -> JinjaResult {

@@ -6,17 +6,25 @@
 //! - A macro's default may use its earlier parameters.
 //! - A macro that mentions `varargs` or `kwargs` gets parameters for them.
 
+use std::collections::HashMap;
+
 use super::lexer::{Tag, Token, tags};
+use crate::error::{Error, Result};
+
+/// minijinja compiles an expression by recursion, one level for each bracket and operator.
+const MAX_BRACKETS: usize = 30;
+const MAX_CHAIN: usize = 400;
 
 pub const REST_PARAMETERS: [(&str, &str); 2] = [("varargs", "__varargs"), ("kwargs", "__kwargs")];
 
-pub fn rewrite(source: &str) -> String {
+pub fn rewrite(source: &str) -> Result<String> {
     let tags = tags(source);
     let mentions =
         |name: &str| tags.iter().flat_map(|tag| &tag.tokens).any(|token| token.text == name);
     let mut rewritten = String::with_capacity(source.len());
     let mut copied = 0;
     for tag in &tags {
+        check_depth(tag)?;
         let mut texts: Vec<String> = tag.tokens.iter().map(|token| token.text.to_owned()).collect();
         call_operators(tag, &mut texts);
         match tag.keyword() {
@@ -36,7 +44,28 @@ pub fn rewrite(source: &str) -> String {
             copied = token.end();
         }
     }
-    rewritten + &source[copied..]
+    Ok(rewritten + &source[copied..])
+}
+
+fn check_depth(tag: &Tag<'_>) -> Result<()> {
+    // The tokens since the last comma, in each open bracket.
+    let (mut enclosing, mut chain) = (Vec::new(), 0);
+    for token in &tag.tokens {
+        chain += 1;
+        match token.nesting() {
+            1 => enclosing.push(std::mem::take(&mut chain)),
+            -1 => chain = enclosing.pop().unwrap_or(chain),
+            _ if token.text == "," => chain = 0,
+            _ => {}
+        }
+        if enclosing.len() > MAX_BRACKETS || enclosing.iter().sum::<usize>() + chain > MAX_CHAIN {
+            return Err(Error::usage(format!(
+                "an expression is over the limit of {MAX_BRACKETS} open brackets or {MAX_CHAIN} terms and operators"
+            ))
+            .hint("split it with {% set %}"));
+        }
+    }
+    Ok(())
 }
 
 /// The positions of the tokens that no bracket encloses.
@@ -111,6 +140,8 @@ fn call_operators(tag: &Tag<'_>, texts: &mut [String]) {
         return;
     }
     let bindings = bindings(tag);
+    // The outermost call that starts at each token. `a + b + c` is one call, so it does not nest.
+    let mut calls = HashMap::new();
     for (position, token) in tokens.iter().enumerate() {
         let binding = bindings[position];
         let function = match token.text {
@@ -133,7 +164,11 @@ fn call_operators(tag: &Tag<'_>, texts: &mut [String]) {
         let first = operand_end(&mut (0..position).rev(), -1, &|other| other < binding);
         let last = operand_end(&mut (position + 1..tokens.len()), 1, &|other| other <= binding);
         if let (Some(first), Some(last)) = (first, last) {
-            texts[first].insert_str(0, function);
+            if calls.insert(first, (function, last)) == Some((function, position - 1)) {
+                texts[position - 1].pop();
+            } else {
+                texts[first].insert_str(0, function);
+            }
             texts[position] = ",".to_owned();
             texts[last] += ")";
         }
@@ -159,7 +194,7 @@ fn bindings(tag: &Tag<'_>) -> Vec<Binding> {
         };
         let is_value = token.is_name() || token.is_number() || token.string().is_some();
         follows_value = binding == Binding::Operand && (is_value || token.nesting() < 0);
-        previous = &tag.tokens[position].text;
+        previous = tag.tokens[position].text;
         binding
     };
     tag.tokens.iter().enumerate().map(classify).collect()

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use minijinja::value::ValueKind;
 
-use super::{Adapter, is_secret, locate, register_credentials};
+use super::{Adapter, UrlFields, is_secret, locate, register_credentials};
 use crate::error::{Error, Result};
 use crate::project::setting::{Fields, Setting};
 use crate::secrets;
@@ -24,7 +24,7 @@ pub const ADAPTER: Adapter = Adapter {
     connection,
 };
 
-fn url_fields(url: &str) -> Result<Vec<(String, String)>> {
+fn url_fields(url: &str) -> Result<UrlFields> {
     let url = url.strip_prefix("duckdb://").unwrap_or(url);
     let (path, schema) =
         url.rsplit_once("?schema=").map_or((url, None), |(path, schema)| (path, Some(schema)));

@@ -32,6 +32,8 @@ pub struct Target {
     pub profile_path: Option<PathBuf>,
 }
 
+type UrlFields = Vec<(String, String)>;
+
 /// What one `type` of profile means.
 struct Adapter {
     dialect: Dialect,
@@ -42,7 +44,7 @@ struct Adapter {
     public_fields: &'static [&'static str],
     default_schema: &'static str,
     /// A URL as the fields of a profile.
-    url_fields: fn(&str) -> Result<Vec<(String, String)>>,
+    url_fields: fn(&str) -> Result<UrlFields>,
     database: fn(&Fields) -> Result<Option<String>>,
     connection: fn(&Fields, root: &Path) -> Result<ConnectionConfig>,
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use super::{Adapter, decoded, locate, register_credentials};
+use super::{Adapter, UrlFields, decoded, locate, register_credentials};
 use crate::error::{Error, Result, listed};
 use crate::project::setting::{Fields, Setting};
 use crate::sql::Dialect;
@@ -64,7 +64,7 @@ fn connection(fields: &Fields, root: &Path) -> Result<ConnectionConfig> {
     }))
 }
 
-fn url_fields(text: &str) -> Result<Vec<(String, String)>> {
+fn url_fields(text: &str) -> Result<UrlFields> {
     register_credentials(text);
     let url = url::Url::parse(text).map_err(|error| {
         Error::usage(format!("--url is not a valid URL: {error}"))

@@ -1,6 +1,12 @@
 //! Small projects in temporary folders.
 
+mod configuration;
+mod hooks_and_tests;
 mod idioms;
+mod limits;
+mod profiles;
+mod references;
+mod selection;
 
 use std::cell::RefCell;
 use std::sync::Arc;

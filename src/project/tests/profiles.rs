@@ -1,0 +1,121 @@
+//! `profiles.yml` and `--url`.
+
+use super::*;
+use crate::warehouse::PostgresConfig;
+
+fn profile(target: &str) -> Sample {
+    Sample::new().file(
+        "profiles.yml",
+        &format!(
+            "shop:\n  target: dev\n  outputs:\n    dev:\n      {}\n",
+            target.replace('\n', "\n      ")
+        ),
+    )
+}
+
+fn url(url: &str) -> Sample {
+    Sample::new().with(|options| options.url = Some(url.into()))
+}
+
+fn postgres(sample: &Sample) -> PostgresConfig {
+    match sample.load().connection().unwrap() {
+        ConnectionConfig::Postgres(config) => config,
+        _ => panic!("not PostgreSQL"),
+    }
+}
+
+fn failure(sample: &Sample) -> Error {
+    Project::load(&sample.options).and_then(|project| project.connection()).err().unwrap()
+}
+
+#[test]
+fn a_postgres_profile_takes_aliases_and_jinja() {
+    let sample = profile(
+        "type: postgres\nhost: db\nport: \"{{ env_var('DIMSNAP_NEVER_SET', '5433') | int }}\"\npass: 00719913\ndbname: live\nschema: s\n\
+        threads: \"{{ '4' | as_number }}\"\nrole: writer\nsslmode: require\nconnect_timeout: 3",
+    );
+    let config = postgres(&sample);
+    assert_eq!(
+        (config.port, config.password.as_deref(), config.role.as_deref()),
+        (Some(5433), Some("00719913"), Some("writer"))
+    );
+    assert_eq!((sample.load().target().threads, config.database.as_deref()), (4, Some("live")));
+    assert_eq!(
+        sample.render("{{ target.host }} {{ target.dbname }} {{ target.password }}|").unwrap(),
+        "db live |"
+    );
+    assert_eq!(Error::failed("bad 00719913").message(), "bad *****");
+}
+
+#[test]
+fn credentials_are_read_only_to_connect() {
+    let sample = profile(
+        "type: postgres\nuser: \"{{ env_var('DIMSNAP_NEVER_SET') }}\"\ndbname: d\nschema: s",
+    )
+    .block("s", "", "select 1");
+    assert_eq!(sample.compiled().unwrap(), "select 1");
+    assert_has(failure(&sample), &["profiles.yml:6: in `user`", "DIMSNAP_NEVER_SET"]);
+}
+
+#[test]
+fn a_secret_variable_is_refused_outside_the_profile() {
+    let error = Sample::new().render("{{ env_var('DBT_ENV_SECRET_X', 'd') }}").unwrap_err();
+    assert_has(error, &["only in profiles.yml"]);
+}
+
+#[test]
+fn a_url_replaces_the_profile() {
+    let sample = url("postgresql://me:p%40ss-word-1@db:6/live?schema=s&sslmode=disable");
+    let config = postgres(&sample);
+    assert_eq!(
+        (config.host.as_deref(), config.port, config.password.as_deref()),
+        (Some("db"), Some(6), Some("p@ss-word-1"))
+    );
+    assert_eq!(
+        (sample.load().target().schema.as_str(), config.ssl_mode.as_deref()),
+        ("s", Some("disable"))
+    );
+    assert_eq!(url("postgres://db").load().target().schema, "public");
+    assert_eq!(url("data/my.old.duckdb").load().target().database.as_deref(), Some("my"));
+    assert_has(failure(&url("postgres://db?shema=s")), &["did you mean `schema`?"]);
+    assert_has(failure(&url("mysql://db")), &["`mysql://`"]);
+    assert!(!failure(&url("postgres://me:un/escaped@db")).to_string().contains("escaped"));
+}
+
+#[test]
+fn a_missing_profile_or_target_is_never_replaced() {
+    assert_has(failure(&Sample::empty().project("")), &["`shop` needs a profiles.yml"]);
+    assert_has(
+        failure(&Sample::new().with(|it| it.profile = Some("shp".into()))),
+        &["no profile `shp`", "did you mean `shop`?"],
+    );
+    assert_has(
+        failure(&Sample::new().with(|it| it.target = Some("qa".into()))),
+        &["no target `qa`", "`dev`, `prod`"],
+    );
+    assert_has(
+        failure(&Sample::empty().with(|it| it.target = Some("prod".into()))),
+        &["names no profile"],
+    );
+    assert_has(
+        failure(&profile("type: snowflake")),
+        &["profiles.yml:5:", "`snowflake`", "`duckdb`, `postgres`"],
+    );
+    assert_has(failure(&profile("type: duckdb\nplugins: [{module: excel}]")), &["`plugins`"]);
+}
+
+#[test]
+fn a_duckdb_profile_attaches_and_sets() {
+    let sample = profile(
+        "type: duckdb\npath: dimsnap_sample.duckdb\nextensions: [json]\nconfig_options: {threads: 1}\nsettings: {TimeZone: Asia/Tokyo}\n\
+        attach: [{path: dimsnap_other.duckdb, alias: side, type: duckdb, options: {block_size: 16384}}]\n\
+        secrets: [{type: http, name: web, bearer_token: tok-12345678, extra_http_headers: {X-Trace: header-12345}}]",
+    );
+    let (project, session) = sample.connect("create table side.main.t as select 1 as n");
+    let query = "select n, current_database(), current_setting('TimeZone'), (select name from duckdb_secrets()) from side.t";
+    let row: Vec<_> =
+        session.rows(&Sql::raw(query)).unwrap().remove(0).into_iter().flatten().collect();
+    assert_eq!(row, ["1", "dimsnap_sample", "Asia/Tokyo", "web"]);
+    assert!(project.root().join("dimsnap_other.duckdb").is_file());
+    assert_eq!(Error::failed("tok-12345678").message(), "*****");
+}
