@@ -6,6 +6,7 @@ mod error;
 mod files;
 mod history;
 mod project;
+mod run;
 mod secrets;
 mod sql;
 mod time;

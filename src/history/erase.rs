@@ -11,14 +11,8 @@ use crate::error::{Error, Result, counted, listed};
 use crate::sql::{Column, Columns, Relation, Sql, sql};
 use crate::time::Moment;
 
-pub struct Erased {
-    /// From the table.
-    pub rows: u64,
-    pub commit: Option<Commit>,
-}
-
 /// Removes rows that ended before `time`. The journal keeps them until they expire.
-pub fn prune(writer: &mut Writer<'_>, time: Moment) -> Result<Erased> {
+pub fn prune(writer: &mut Writer<'_>, time: Moment) -> Result<Option<Commit>> {
     let warehouse = writer.warehouse();
     let (head, table) = writer.current()?;
     let View { shape, rows } = &table;
@@ -29,7 +23,7 @@ pub fn prune(writer: &mut Writer<'_>, time: Moment) -> Result<Erased> {
         warehouse.stage("pruned", &sql!("select {identity} from {rows} where {is_old}"))?;
     let count = warehouse.count(&sql!("select count(*) from {doomed}"))?;
     if count == 0 {
-        return Ok(Erased { rows: 0, commit: None });
+        return Ok(None);
     }
     let mut replacement = Replacement { on, doomed: sql!("{doomed}"), rows: Sql::default() };
     // In a damaged table a row that stays can share its identity with one that goes.
@@ -38,14 +32,12 @@ pub fn prune(writer: &mut Writer<'_>, time: Moment) -> Result<Erased> {
     replacement.rows = sql!("{}", warehouse.stage("spared", &spared)?);
     let mut entry = Entry::following(head, Operation::Prune);
     entry.message = Some(format!("removed {}", counted(count, "closed row")));
-    Ok(Erased {
-        rows: count,
-        commit: Some(writer.commit(entry, &Edit::replacing(replacement), None)?),
-    })
+    writer.commit(entry, &Edit::replacing(replacement), None).map(Some)
 }
 
-/// Erases a key from the table, the journal, branches and copies.
-pub fn forget(writer: &mut Writer<'_>, key: &[KeyValue]) -> Result<Erased> {
+/// Erases a key from the table, the journal, branches and copies. Also gives how many rows of the
+/// table it had.
+pub fn forget(writer: &mut Writer<'_>, key: &[KeyValue]) -> Result<(u64, Commit)> {
     let (store, versions) = (writer.store, writer.versions()?);
     let (head, table) = writer.current()?;
     let shape = &table.shape;
@@ -104,7 +96,7 @@ pub fn forget(writer: &mut Writer<'_>, key: &[KeyValue]) -> Result<Erased> {
         tag.digest = Some(versions.digest(Version { from_copy: tag.copied, ..version })?);
         refs::put(store, &tag)?;
     }
-    Ok(Erased { rows, commit: Some(writer.commit_erasure(entry)?) })
+    Ok((rows, writer.commit_erasure(entry)?))
 }
 
 fn check_names_whole_key(shape: &Shape, key: &[KeyValue]) -> Result<()> {

@@ -4,7 +4,7 @@ use super::store::Store;
 use super::{Commit, Ref, Versions, View, log};
 use crate::definition::Definition;
 use crate::error::Result;
-use crate::sql::Column;
+use crate::sql::{Column, Sql, sql};
 use crate::warehouse::{Isolation, Transaction, Warehouse};
 
 pub struct Reader<'a> {
@@ -66,6 +66,19 @@ impl<'a> Reader<'a> {
     pub fn versions(&self) -> Result<Versions<'a>> {
         self.store.avoid_nested_loops(true)?;
         Versions::load(self.store, self.columns.clone())
+    }
+
+    /// A query for the log, with Iceberg's names beside ours.
+    pub fn log_rows(&self) -> Result<Sql> {
+        self.versions()?.find(&Ref::Version(1))?;
+        Ok(sql!(
+            "
+            select version, parent, branch, operation, committed_at, run_time, actor, message,
+                inserted, updated, deleted, expired, version as snapshot_id, parent as parent_id,
+                '{{\"inserted\": ' || inserted || ', \"updated\": ' || updated || ', \"deleted\": ' || deleted || '}}' as summary
+            from {}",
+            self.store.log_table()
+        ))
     }
 
     pub fn view(&self, at: Option<&Ref>) -> Result<View> {

@@ -220,6 +220,12 @@ impl Shape {
         }
     }
 
+    /// True for a row that had started and not ended at `time`.
+    pub fn is_valid_at(&self, time: &Sql) -> Sql {
+        let (start, end) = (self.time(&self.meta.valid_from), self.time(&self.meta.valid_to));
+        sql!("{start} <= {time} and ({} or {end} > {time})", self.is_current())
+    }
+
     /// The select-list items that [`View::annotated`] adds.
     pub fn annotations(&self) -> Sql {
         Sql::lines([

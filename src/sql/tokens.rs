@@ -6,7 +6,7 @@ use std::ops::Range;
 use sqlparser::dialect::PostgreSqlDialect;
 use sqlparser::tokenizer::{self, Tokenizer};
 
-use super::{Dialect, Ident};
+use super::{Dialect, Ident, Relation};
 use crate::error::{Error, Result};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -117,6 +117,15 @@ pub fn dotted_name(tokens: &[Token], dialect: Dialect) -> Vec<Ident> {
         }
     }
     parts
+}
+
+/// The table that all of `tokens` name.
+pub fn relation_named(tokens: &[Token], dialect: Dialect) -> Option<Relation> {
+    let mut parts = dotted_name(tokens, dialect);
+    if parts.len() > 3 || tokens.len() + 1 != 2 * parts.len() {
+        return None;
+    }
+    Some(Relation { name: parts.pop()?, schema: parts.pop(), database: parts.pop() })
 }
 
 #[cfg(test)]

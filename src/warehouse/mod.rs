@@ -123,6 +123,17 @@ pub trait Warehouse: Send + Sync {
     }
 }
 
+impl dyn Warehouse + '_ {
+    /// Runs `work` inside a transaction that is to go on even if it fails, where the engine can.
+    pub fn attempt<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        if self.dialect() != Dialect::Postgres {
+            return work();
+        }
+        self.execute(&crate::sql::sql!("savepoint attempt"))?;
+        work().inspect_err(|_| drop(self.execute(&crate::sql::sql!("rollback to attempt"))))
+    }
+}
+
 pub fn parse_count(text: Option<&str>) -> Result<u64> {
     let text = text.unwrap_or("0");
     text.parse().map_err(|_| Error::failed(format!("the warehouse gave `{text}` for a count")))

@@ -1,0 +1,226 @@
+//! Replaying dated dumps, a commit each.
+
+mod dumps;
+
+use chrono::NaiveDateTime;
+pub use dumps::Dump;
+
+use super::changes::WRITING;
+use super::clock::RunTime;
+use super::context::Context;
+use super::source::Source;
+use super::{Hooks, Job, Outcome, RunOptions, compare};
+use crate::error::{Error, Result, listed};
+use crate::files::ReadOptions;
+use crate::history::{Commit, Operation, View, WriteOptions, Writer};
+use crate::project::{Input, Reference};
+use crate::sql::{Column, Sql, sql};
+use crate::time::{Moment, parse_wall, wall_text};
+
+/// What a run needs to know when its source is a dump.
+#[derive(Clone)]
+pub(super) struct Replay {
+    pub label: String,
+    pub digest: Option<String>,
+    /// The start of the history, if the dump is older.
+    pub in_front_of: Option<NaiveDateTime>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Placement {
+    /// The history holds it already.
+    Skipped,
+    Prepended,
+    Appended,
+}
+
+pub struct Replayed<'a> {
+    pub dump: &'a Dump,
+    /// In the snapshot's zone.
+    pub time: NaiveDateTime,
+    pub placement: Placement,
+    /// In a dry run it has only warnings: each dump's changes depend on those before it.
+    pub outcome: Outcome,
+}
+
+struct Backfill<'a> {
+    job: &'a Job<'a>,
+    /// What the dumps are copies of.
+    input: Input,
+}
+
+/// Refuses, before writing anything, if a dump falls inside the history and is not part of it.
+pub fn backfill<'a>(
+    job: &Job<'_>,
+    dumps: &'a [Dump],
+    source: Option<&Reference>,
+    mut report: impl FnMut(Replayed<'a>),
+) -> Result<()> {
+    let backfill = Backfill { job, input: dumped_input(job, source)? };
+    // Held throughout, so that no other run comes between two dumps.
+    let looking = WriteOptions { dry_run: true, message: None };
+    let mut writer = Writer::lock(job.session.as_ref(), job.definition, &looking)?;
+    let mut dated = Vec::new();
+    for dump in dumps {
+        dated.push((RunTime::read(writer.warehouse(), Some(dump.time))?.wall, dump));
+    }
+    dated.sort_by_key(|(time, _)| *time);
+    if let Some([(time, a), (_, b)]) = dated.array_windows().find(|[a, b]| a.0 == b.0) {
+        return Err(Error::usage(format!(
+            "{} and {} are both dated {}",
+            a.label,
+            b.label,
+            wall_text(*time)
+        ))
+        .hint("leave one out, or add the time of day to their names"));
+    }
+
+    writer.begin(None)?;
+    writer.catch_up()?;
+    let span = backfill.span(&writer)?;
+    let older = dated.partition_point(|(time, _)| span.is_some_and(|(first, _)| *time < first));
+    let known =
+        dated.partition_point(|(time, _)| span.is_some_and(|(_, last)| *time <= last)).max(older);
+    for &(time, dump) in &dated[older..known] {
+        backfill.check_loaded(&writer, dump, time)?;
+        report(Replayed { dump, time, placement: Placement::Skipped, outcome: Outcome::default() });
+    }
+    writer.finish()?;
+
+    let mut horizon = span.map(|(first, _)| first);
+    for &(time, dump) in dated[..older].iter().rev() {
+        let outcome = backfill.replay(dump, horizon.replace(time))?;
+        report(Replayed { dump, time, placement: Placement::Prepended, outcome });
+    }
+    for &(time, dump) in &dated[known..] {
+        report(Replayed {
+            dump,
+            time,
+            placement: Placement::Appended,
+            outcome: backfill.replay(dump, None)?,
+        });
+    }
+    Ok(())
+}
+
+fn dumped_input(job: &Job<'_>, source: Option<&Reference>) -> Result<Input> {
+    let mut inputs = job.project.inputs(job.snapshot)?;
+    let names = listed(inputs.iter().map(|input| input.reference.to_string()));
+    inputs.retain(|input| source.is_none_or(|source| *source == input.reference));
+    match inputs.pop() {
+        Some(input) if inputs.is_empty() => Ok(input),
+        _ => Err(Error::usage("it is not clear which source() or ref() the dumps are copies of")
+            .hint(format!("name one with --source; the snapshot reads {names}"))),
+    }
+}
+
+impl Backfill<'_> {
+    /// The first and last times at which the history saw its source.
+    fn span(&self, writer: &Writer<'_>) -> Result<Option<(NaiveDateTime, NaiveDateTime)>> {
+        let Ok((head, table)) = writer.current() else { return Ok(None) };
+        table.shape.moment(Moment::Wall(NaiveDateTime::default()))?;
+        let found = writer.warehouse().rows(&sql!(
+            "
+            select cast(min(_dimsnap_start) as timestamp),
+                cast(greatest(max(_dimsnap_start), max(_dimsnap_end)) as timestamp)
+            from {} as annotated",
+            table.annotated()
+        ))?;
+        let mut in_rows = found
+            .iter()
+            .flatten()
+            .map(|text| text.as_deref().and_then(|text| parse_wall(text).ok()));
+        let (first, last) = (in_rows.next().flatten(), in_rows.next().flatten());
+        // Rows dated by `updated_at` say little about when they were seen.
+        let last = match self.job.definition.strategy.updated_at() {
+            Some(_) => head.run_time.or(last),
+            None => head.run_time.max(last),
+        };
+        Ok(head.state.observed_from.or(first).zip(last))
+    }
+
+    fn check_loaded(&self, writer: &Writer<'_>, dump: &Dump, time: NaiveDateTime) -> Result<()> {
+        let (versions, digest) = (writer.versions()?, dump.digest()?);
+        let mut standing =
+            versions.main().rev().take_while(|commit| commit.operation != Operation::Rollback);
+        if digest.is_some() && standing.any(|commit| commit.dump == digest) {
+            return Ok(());
+        }
+        let (head, table) = writer.current()?;
+        if self.is_state_at(writer, dump, head, &table)? {
+            return Ok(());
+        }
+        Err(Error::failed(format!(
+            "{} is dated {}, inside the history, and differs from what the table holds for then",
+            dump.label,
+            wall_text(time)
+        ))
+        .hint("leave it out; or roll back to a version before that date and backfill from there"))
+    }
+
+    /// Whether running the dump against the rows valid at its time would change nothing.
+    fn is_state_at(
+        &self,
+        writer: &Writer<'_>,
+        dump: &Dump,
+        head: &Commit,
+        table: &View,
+    ) -> Result<bool> {
+        let (shape, options) = (&table.shape, self.options_for(dump));
+        let (mut job, mut warnings) = self.job_for(dump, &options)?;
+        job.hooks = Hooks::None;
+        let mut query = job.source_query(writer, &mut warnings)?;
+        query.steady_table = None;
+        let source = Source::settle(&job, &query, None)?;
+        let values = shape.columns.iter().map(|Column { name, data_type }| {
+            match *name == shape.meta.valid_to {
+                true => sql!("cast(null as {data_type}) as {name}"),
+                false => sql!("{name}"),
+            }
+        });
+        let then = shape.is_valid_at(&dump.time.to_sql());
+        let rows =
+            sql!("(select {} from {} as snapshot where {then})", Sql::list(values), table.rows);
+        let target = (head.clone(), View { shape: shape.clone(), rows });
+        let run_time = RunTime::read(writer.warehouse(), options.now)?;
+        let context =
+            Context::new(writer.warehouse(), job.definition, &source, Some(&target), run_time)?;
+        Ok(compare::compare(&context, &target.1.conformed(context.shape()))?.count(&WRITING) == 0)
+    }
+
+    fn options_for(&self, dump: &Dump) -> RunOptions {
+        RunOptions { now: Some(dump.time), full_scan: true, ..self.job.options.clone() }
+    }
+
+    /// A job that reads the dump, and the warnings from reading it.
+    fn job_for<'j>(
+        &'j self,
+        dump: &Dump,
+        options: &'j RunOptions,
+    ) -> Result<(Job<'j>, Vec<String>)> {
+        let declared =
+            self.input.file.as_ref().map(|file| ReadOptions::from_settings(&file.options));
+        let reading = options.files.clone().or(declared.transpose()?.unwrap_or_default());
+        let (table, warnings) =
+            dump.stage(self.job.session.as_ref(), &self.job.known_columns()?, &reading)?;
+        let stand_ins = vec![(self.input.reference.clone(), table)];
+        Ok((Job { options, stand_ins, ..self.job.clone() }, warnings))
+    }
+
+    fn replay(&self, dump: &Dump, in_front_of: Option<NaiveDateTime>) -> Result<Outcome> {
+        let options = self.options_for(dump);
+        let (mut job, warnings) = self.job_for(dump, &options)?;
+        job.dump = Some(Replay { label: dump.label.clone(), digest: dump.digest()?, in_front_of });
+        let mut outcome = match options.write.dry_run {
+            true => job.session.drop_staged().map(|()| Outcome::default()),
+            false => job.run(),
+        }
+        .map_err(|error| {
+            error
+                .context(&dump.label)
+                .hint("the dumps before it are loaded; run the same command again to go on")
+        })?;
+        outcome.warnings.splice(..0, warnings);
+        Ok(outcome)
+    }
+}

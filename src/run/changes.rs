@@ -1,0 +1,264 @@
+//! From touched keys to the rows to close, open and fill.
+
+use super::compare::{DELETING, Kind, OPENING, Touched};
+use super::context::Context;
+use super::dating::{self, Finding};
+use super::{duplicates, ids, past};
+use crate::definition::HardDeletes;
+use crate::error::Result;
+use crate::history::{Closings, Edit, Replacement, View, times};
+use crate::sql::{Column, Sql, sql};
+
+const CLOSING: [Kind; 5] = [Kind::Return, Kind::Update, Kind::Delete, Kind::Retire, Kind::Unmark];
+const ABSENT: [Kind; 2] = [Kind::Delete, Kind::Unmark];
+const WITH_SOURCE_ROW: [Kind; 5] =
+    [Kind::Insert, Kind::Return, Kind::Update, Kind::Retire, Kind::Fill];
+pub const WRITING: [Kind; 7] = [
+    Kind::Insert,
+    Kind::Return,
+    Kind::Update,
+    Kind::Retire,
+    Kind::Fill,
+    Kind::Delete,
+    Kind::Unmark,
+];
+
+/// A staged row for each key to be written: its kind, its prepared source row, its date, its new
+/// id, and its latest row's identity as `_dimsnap_was_1`...
+pub struct Changes<'a> {
+    context: &'a Context<'a>,
+    touched: &'a Touched,
+    pub rows: Sql,
+    by_address: bool,
+}
+
+impl<'a> Changes<'a> {
+    /// `address` is the pseudo-column that finds `table`'s rows again, if it will.
+    pub fn gather(
+        context: &'a Context<'a>,
+        touched: &'a Touched,
+        table: &View,
+        address: Option<Sql>,
+    ) -> Result<Self> {
+        let mut of_keys = context.with_key_in(&context.prepared(), &touched.of(&WITH_SOURCE_ROW));
+        if touched.count(&WITH_SOURCE_ROW) == 0 {
+            of_keys = sql!("(select * from {of_keys} as nothing where false)");
+        }
+        let incoming = context.stage("incoming", &duplicates::latest(context, &of_keys))?;
+        let incoming = duplicates::one_per_key(context, incoming)?;
+        let by_address = address.is_some();
+        let past = past::latest_rows(context, table, &touched.of(&WRITING), address)?;
+
+        let dated = dating::dated(context, &joined(context, touched, &incoming, &past));
+        let rows = context.stage("changes", &ids::attach(context, &dated, &id_input(context))?)?;
+        let changes = Self { context, touched, rows, by_address };
+        let versioned =
+            sql!("(select * from {} where not {})", changes.rows, Kind::among(&[Kind::Fill]));
+        dating::review(context, &versioned, &changes.findings())?;
+        Ok(changes)
+    }
+
+    fn marks_deletions(&self) -> bool {
+        self.context.definition.hard_deletes == HardDeletes::NewRecord
+    }
+
+    /// The run time in the type of ends, and when a row is to be closed with just that: where ends
+    /// are finer than starts, dbt closes a deleted row at the time of day.
+    fn exact_end(&self) -> Option<(Sql, Sql)> {
+        let shape = self.context.shape();
+        let end_type = shape.type_of(&shape.meta.valid_to);
+        let applies =
+            times::is_time(&end_type) && end_type != shape.time_type() && !self.marks_deletions();
+        let now = self.context.run_time.as_type(&end_type);
+        applies.then(|| (sql!("({} and {now} > _dimsnap_was_start)", Kind::among(&ABSENT)), now))
+    }
+
+    fn findings(&self) -> Vec<Finding> {
+        let exact = self.exact_end().map(|(test, _)| sql!("not {test}"));
+        let mut findings = dating::findings(
+            self.context,
+            &Sql::all([sql!("_dimsnap_moved")].into_iter().chain(exact)),
+        );
+        if !self.context.shape().time_type().is_number() {
+            let latest = sql!("greatest(_dimsnap_was_start, {})", self.context.now());
+            findings.insert(0, Finding {
+                test: sql!("_dimsnap_was_end > {latest} + interval '50 years'"),
+                says: "follows a row that ends in the far future, as a current row under `dbt_valid_to_current` does",
+                way_out: Some("set `dbt_valid_to_current` to the value that the table uses"),
+            });
+        }
+        findings
+    }
+
+    fn of(&self, kinds: &[Kind]) -> Option<Sql> {
+        let rows = sql!("(select * from {} where {})", self.rows, Kind::among(kinds));
+        (self.touched.count(kinds) > 0).then_some(rows)
+    }
+
+    pub fn edit(&self, table: &View) -> Result<Edit> {
+        let (context, end) = (self.context, &self.context.shape().meta.valid_to);
+        let closed = self.of(&CLOSING).map(|rows| {
+            let start = dating::stored_start(context, end);
+            let new_end = self.exact_end().map_or(start.clone(), |(test, now)| {
+                Sql::case([(test, now), (sql!("true"), start)])
+            });
+            let others = [
+                sql!("_dimsnap_stored_end as {end}"),
+                new_end.named("_dimsnap_new_end"),
+                sql!("_dimsnap_address"),
+            ];
+            Closings { rows: identities(context, &rows, &others), by_address: self.by_address }
+        });
+        let values = dating::new_version(context, &dating::open_end(context));
+        let versions =
+            self.of(&OPENING).map(|rows| sql!("select\n    {values:4}\nfrom {rows} as changes"));
+        let markers = self.of(&DELETING).filter(|_| self.marks_deletions());
+        let markers = markers
+            .map(|rows| context.stage("markers", &self.markers(&rows, table)))
+            .transpose()?;
+        let opened: Vec<_> =
+            versions.into_iter().chain(markers.map(|rows| sql!("select * from {rows}"))).collect();
+        Ok(Edit {
+            replaced: self.of(&[Kind::Fill]).map(|rows| self.filling(&rows, table)).transpose()?,
+            closed,
+            opened: (!opened.is_empty()).then(|| Sql::union_all(opened).parenthesized()),
+        })
+    }
+
+    /// A marker has its key's last values in the columns that the source still has.
+    fn markers(&self, deletions: &Sql, table: &View) -> Sql {
+        let (context, meta) = (self.context, &self.context.shape().meta);
+        rewritten(
+            self.context,
+            deletions,
+            table,
+            |column @ Column { name, data_type }| match name {
+                _ if *name == meta.scd_id => Some(sql!("cast(_dimsnap_id as {data_type})")),
+                _ if *name == meta.updated_at && !data_type.is_number() => {
+                    Some(context.run_time.as_type(data_type))
+                }
+                _ if *name == meta.updated_at || *name == meta.valid_from => {
+                    Some(dating::stored_start(context, name))
+                }
+                _ if Some(name) == meta.is_deleted.as_ref() => {
+                    Some(sql!("cast('True' as {data_type})"))
+                }
+                _ if *name == meta.valid_to || context.schema.source_columns.contains(column) => {
+                    None
+                }
+                _ => Some(sql!("cast(null as {data_type})")),
+            },
+        )
+    }
+
+    fn filling(&self, fills: &Sql, table: &View) -> Result<Replacement> {
+        let is_new = |column: &Column| self.context.schema.new_columns.contains(&column.name);
+        let filled = rewritten(self.context, fills, table, |column| {
+            is_new(column).then(|| sql!("{}", column.name))
+        });
+        let rows = self.context.stage("filled", &filled)?;
+        Ok(Replacement { on: self.context.shape().identity(), doomed: rows.clone(), rows })
+    }
+}
+
+/// Each touched key with its source row and its latest row, ready to be dated.
+fn joined(context: &Context<'_>, touched: &Touched, incoming: &Sql, past: &Sql) -> Sql {
+    let (shape, dialect, time_type) =
+        (context.shape(), context.dialect, context.shape().time_type());
+    let is_absent = Kind::among(&ABSENT);
+    let earliest = Sql::case([
+        (
+            sql!("past._dimsnap_current"),
+            dialect.next_instant(&sql!("past._dimsnap_start"), &time_type),
+        ),
+        (sql!("true"), times::at_or_after(dialect, &sql!("past._dimsnap_end"), &time_type)),
+    ]);
+    let source =
+        context.schema.source_columns.iter().map(|column| sql!("incoming.{}", column.name));
+    let identity = shape
+        .identity()
+        .into_iter()
+        .zip(1..)
+        .map(|(c, n)| sql!("past.{} as _dimsnap_was_{n}", c.name));
+    sql!(
+        "
+        select {}, touched._dimsnap_kind,
+            {},
+            incoming._dimsnap_time, incoming._dimsnap_time_text, incoming._dimsnap_key_text, incoming._dimsnap_first,
+            {},
+            past.{} as _dimsnap_stored_end, past._dimsnap_address,
+            past._dimsnap_start as _dimsnap_was_start, past._dimsnap_end as _dimsnap_was_end,
+            case when {is_absent} then {} else incoming._dimsnap_time end as _dimsnap_wanted,
+            {earliest:4} as _dimsnap_earliest
+        from {} as touched
+        left join {incoming} as incoming on {}
+        left join {past} as past on {}",
+        context.key.list_of("touched"),
+        Sql::list(source),
+        Sql::list(identity),
+        shape.meta.valid_to,
+        context.now(),
+        touched.of(&WRITING),
+        context.same_key("incoming", "touched"),
+        context.same_key("past", "touched")
+    )
+    .parenthesized()
+}
+
+/// A marker hashes the id before it and its time as a `TIMESTAMP`, where a version hashes its key.
+fn id_input(context: &Context<'_>) -> Sql {
+    let version = dating::id_input(context);
+    if context.definition.hard_deletes != HardDeletes::NewRecord {
+        return version;
+    }
+    let time = match context.shape().time_type().is_number() {
+        true => sql!("_dimsnap_start"),
+        false => sql!(
+            "case when _dimsnap_start = {} then {} else cast(_dimsnap_start as timestamp) end",
+            context.now(),
+            context.run_time.timestamp()
+        ),
+    };
+    let marker =
+        ids::input(context.settings.scd_id_hash, context.dialect, &[sql!("_dimsnap_was_1"), time]);
+    Sql::case([(Kind::among(&DELETING), marker), (sql!("true"), version)])
+}
+
+/// The identity of each change's latest row under its own names, beside `others`.
+pub fn identities(context: &Context<'_>, rows: &Sql, others: &[Sql]) -> Sql {
+    let identity = context.shape().identity().into_iter().zip(1..);
+    let identity = identity.map(|(column, n)| sql!("_dimsnap_was_{n} as {}", column.name));
+    let values = Sql::lines(identity.chain(others.iter().cloned()));
+    sql!("select\n    {values:4}\nfrom {rows} as changes").parenthesized()
+}
+
+/// Each column of the table's rows that `changes` follow, as `value` gives it or else as it is.
+pub fn rewritten(
+    context: &Context<'_>,
+    changes: &Sql,
+    table: &View,
+    value: impl Fn(&Column) -> Option<Sql>,
+) -> Sql {
+    let shape = context.shape();
+    let given: Vec<_> = shape.columns.iter().map(value).collect();
+    let others: Vec<_> = given
+        .iter()
+        .zip(1..)
+        .filter_map(|(value, n)| Some(sql!("{} as _dimsnap_new_{n}", value.as_ref()?)))
+        .collect();
+    let values =
+        shape.columns.iter().zip(&given).zip(1..).map(|((Column { name, .. }, value), n)| {
+            match value {
+                Some(_) => sql!("changes._dimsnap_new_{n} as {name}"),
+                None => sql!("existing.{name}"),
+            }
+        });
+    sql!(
+        "select\n    {:4}\nfrom {} as existing\njoin {} as changes on {}",
+        Sql::lines(values),
+        table.rows,
+        identities(context, changes, &others),
+        shape.same_row(&shape.identity(), "changes", "existing")
+    )
+    .parenthesized()
+}

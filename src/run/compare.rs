@@ -1,0 +1,293 @@
+//! The one join of source and current rows. It reads only keys and compared values, and keeps only
+//! the keys that something happens to.
+
+use std::collections::HashMap;
+
+use super::context::Context;
+use super::duplicates;
+use crate::definition::{HardDeletes, OnLate, OnNewColumn, Strategy};
+use crate::error::{Error, Result};
+use crate::history::{Counts, View};
+use crate::sql::{Column, Sql, sql};
+use crate::warehouse::parse_count;
+
+/// What happens to a key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    /// It has no current row.
+    Insert,
+    /// Its current row is a deletion marker.
+    Return,
+    Update,
+    /// It has left the source.
+    Delete,
+    /// Its source row says that it is deleted.
+    Retire,
+    /// It has a marker, from before `new_record` was switched to `invalidate`.
+    Unmark,
+    /// Its current row only gets the new columns' values.
+    Fill,
+    /// Its source row is older than its current row; values are not compared yet.
+    Early,
+    Late,
+    /// The source row has no key.
+    Keyless,
+}
+
+impl Kind {
+    pub fn literal(self) -> Sql {
+        Sql::literal(&self.name())
+    }
+
+    fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+
+    /// True for a row of one of these kinds.
+    pub fn among(kinds: &[Self]) -> Sql {
+        sql!("_dimsnap_kind in ({})", Sql::list(kinds.iter().map(|kind| kind.literal())))
+    }
+}
+
+/// The kinds that get a new version with the source's values.
+pub const OPENING: [Kind; 3] = [Kind::Insert, Kind::Return, Kind::Update];
+pub const DELETING: [Kind; 2] = [Kind::Delete, Kind::Retire];
+
+/// A staged table of key parts and `_dimsnap_kind`.
+pub struct Touched {
+    pub rows: Sql,
+    counts: HashMap<String, u64>,
+    /// Some current row has a NULL key.
+    pub has_null_key: bool,
+}
+
+impl Touched {
+    fn stage(context: &Context<'_>, rows: &Sql) -> Result<Self> {
+        let rows = context.stage("touched", rows)?;
+        let mut touched = Self { rows, counts: HashMap::new(), has_null_key: false };
+        let query = sql!(
+            "select _dimsnap_kind, count(*), count(_dimsnap_key_1) from {} group by _dimsnap_kind",
+            touched.rows
+        );
+        for row in context.warehouse.rows(&query)? {
+            let [Some(kind), count, with_key] = row.as_slice() else { continue };
+            touched.counts.insert(kind.clone(), parse_count(count.as_deref())?);
+            touched.has_null_key |= count != with_key;
+        }
+        Ok(touched)
+    }
+
+    pub fn count(&self, kinds: &[Kind]) -> u64 {
+        kinds.iter().filter_map(|kind| self.counts.get(&kind.name())).sum()
+    }
+
+    pub fn of(&self, kinds: &[Kind]) -> Sql {
+        sql!("(select * from {} where {})", self.rows, Kind::among(kinds))
+    }
+
+    pub fn counts(&self) -> Counts {
+        Counts {
+            inserted: self.count(&[Kind::Insert, Kind::Return]),
+            updated: self.count(&[Kind::Update]),
+            deleted: self.count(&DELETING),
+        }
+    }
+}
+
+/// `table` already has the columns of the run's shape.
+pub fn compare(context: &Context<'_>, table: &View) -> Result<Touched> {
+    let prepared = context.prepared();
+    let touched = Touched::stage(context, &classify(context, &prepared, table, None))?;
+    if touched.count(&[Kind::Keyless]) > 0 {
+        return Err(duplicates::keyless(context));
+    }
+    if touched.count(&[Kind::Early]) == 0 {
+        return Ok(touched);
+    }
+    // Telling late rows from merely old ones needs every column, so only their keys are read.
+    let early = touched.of(&[Kind::Early]);
+    let settled = Sql::union_all([
+        sql!("select * from {} where not {}", touched.rows, Kind::among(&[Kind::Early])),
+        sql!(
+            "select * from {} as early",
+            classify(context, &context.with_key_in(&prepared, &early), table, Some(&early))
+        ),
+    ]);
+    let touched = Touched::stage(
+        context,
+        &sql!("(select distinct * from {} as settled)", settled.parenthesized()),
+    )?;
+    if touched.count(&[Kind::Late]) == 0 {
+        return Ok(touched);
+    }
+    let late = context.key.sample(context.warehouse, &touched.of(&[Kind::Late]))?;
+    let finding =
+        format!("late rows for {late}: other values, with an earlier or NULL `updated_at`");
+    if context.settings.on_late == OnLate::Fail {
+        return Err(
+            Error::failed(finding).hint("mend the source, or set `on_late` to `version` or `warn`")
+        );
+    }
+    context.warn(format!("ignored {finding}; `on_late: version` would keep them"));
+    Ok(touched)
+}
+
+/// Values to compare, as expressions that both sides can compute.
+struct Compared {
+    values: Vec<Sql>,
+}
+
+impl Compared {
+    /// The name under which both sides carry `value`.
+    fn carry(&mut self, value: Sql) -> Sql {
+        let position =
+            self.values.iter().position(|carried| *carried == value).unwrap_or_else(|| {
+                self.values.push(value);
+                self.values.len() - 1
+            });
+        sql!("value_{}", position + 1)
+    }
+
+    fn differs(&mut self, value: Sql) -> Sql {
+        let name = self.carry(value);
+        sql!("source.{name} is distinct from target.{name}")
+    }
+
+    fn select_list(&self) -> Sql {
+        Sql::join(self.values.iter().zip(1..).map(|(value, n)| sql!(",\n{value} as value_{n}")), "")
+    }
+}
+
+/// With `early`, only those keys are compared, and in every column.
+fn classify(context: &Context<'_>, prepared: &Sql, table: &View, early: Option<&Sql>) -> Sql {
+    let (shape, key) = (context.shape(), &context.key);
+    let mut compared = Compared { values: Vec::new() };
+    let finds_absent = context.definition.hard_deletes != HardDeletes::Ignore && early.is_none();
+    let mut kinds = Vec::new();
+    if finds_absent {
+        kinds.push((sql!("source.present is null"), absent_kind(context)));
+    }
+    kinds.push((key.is_wholly_null("source"), Kind::Keyless.literal()));
+    if context.expressions.deleted_when.is_some() {
+        let retire = sql!("case when not target.is_marker then {} end", Kind::Retire.literal());
+        kinds.push((sql!("source._dimsnap_deleted"), retire));
+    }
+    kinds.push((sql!("target.is_marker is null"), Kind::Insert.literal()));
+    kinds.push((sql!("target.is_marker"), Kind::Return.literal()));
+    kinds.extend(change_kinds(context, &mut compared, early.is_some()));
+    if context.settings.on_new_column == OnNewColumn::Fill {
+        let new = context
+            .schema
+            .source_columns
+            .iter()
+            .filter(|c| context.schema.new_columns.contains(&c.name));
+        let has_value = new
+            .map(|column| sql!("source.{} is not null", compared.carry(sql!("{}", column.name))));
+        kinds.push((Sql::any(has_value), Kind::Fill.literal()));
+    }
+
+    let scope = context
+        .settings
+        .delete_scope
+        .as_deref()
+        .map_or(sql!("true"), |scope| shape.columns().expression(scope));
+    let values = compared.select_list();
+    let mut current = sql!(
+        "
+        select {}, {} as is_marker, {scope} as in_scope, {} as updated_at{values:4}
+        from {} as snapshot
+        where {}",
+        key.computed(),
+        shape.is_marker(),
+        shape.time(&shape.meta.updated_at),
+        table.rows,
+        shape.is_current()
+    )
+    .parenthesized();
+    if let Some(early) = early {
+        current = context.with_key_in(&current, early);
+    }
+    let keys = key.names().into_iter().map(|name| match finds_absent {
+        true => sql!("coalesce(source.{name}, target.{name}) as {name}"),
+        false => sql!("source.{name}"),
+    });
+    sql!(
+        "
+        select distinct * from (
+            select {},
+                {:8} as _dimsnap_kind
+            from (
+                select {}, true as present, _dimsnap_time, _dimsnap_deleted{values:12}
+                from {:8} as prepared
+            ) as source
+            {} join {current:4} as target on {}
+        ) as compared
+        where _dimsnap_kind is not null",
+        Sql::list(keys),
+        Sql::case(kinds),
+        key.list(),
+        duplicates::latest(context, prepared),
+        if finds_absent { sql!("full") } else { sql!("left") },
+        context.same_key("source", "target")
+    )
+    .parenthesized()
+}
+
+fn absent_kind(context: &Context<'_>) -> Sql {
+    let mut kinds =
+        vec![(sql!("target.in_scope and not target.is_marker"), Kind::Delete.literal())];
+    if context.definition.hard_deletes == HardDeletes::Invalidate {
+        kinds.push((sql!("target.in_scope"), Kind::Unmark.literal()));
+    }
+    Sql::case(kinds)
+}
+
+/// The strategy's tests, for a key with a live row on both sides.
+fn change_kinds(
+    context: &Context<'_>,
+    compared: &mut Compared,
+    finds_late: bool,
+) -> Vec<(Sql, Sql)> {
+    let Strategy::Timestamp { updated_at } = &context.definition.strategy else {
+        return vec![(Sql::any(checked_differences(context, compared)), Kind::Update.literal())];
+    };
+    let is_newer = sql!(
+        "coalesce(source._dimsnap_time > target.updated_at, source._dimsnap_time is not null)"
+    );
+    let is_early = sql!("coalesce(source._dimsnap_time < target.updated_at, true)");
+    let late = if finds_late {
+        let dating = context.shape().columns().mentioned(updated_at);
+        let is_value =
+            |c: &&Column| !dating.contains(c) && !context.schema.new_columns.contains(&c.name);
+        let values = context.schema.source_columns.iter().filter(is_value);
+        let differs = Sql::any(
+            values.map(|c| compared.differs(context.dialect.comparable(&c.name, &c.data_type))),
+        );
+        let kind =
+            if context.settings.on_late == OnLate::Version { Kind::Update } else { Kind::Late };
+        (sql!("{is_early} and {differs}"), kind.literal())
+    } else {
+        (is_early, Kind::Early.literal())
+    };
+    vec![(is_newer, Kind::Update.literal()), late]
+}
+
+fn checked_differences(context: &Context<'_>, compared: &mut Compared) -> Vec<Sql> {
+    let (columns, key_parts) = (context.shape().columns(), context.key.parts());
+    let tests = context.expressions.checks.iter().filter_map(|check| {
+        let data_type =
+            columns.find(&check.written).map_or(&check.data_type, |column| &column.data_type);
+        let value = context.dialect.comparable(columns.expression(&check.written), data_type);
+        let is_new = columns
+            .mentioned(&check.written)
+            .iter()
+            .any(|c| context.schema.new_columns.contains(&c.name));
+        match (is_new, context.settings.on_new_column) {
+            (true, OnNewColumn::VersionAll) => Some(sql!("true")),
+            (true, OnNewColumn::Fill) => None,
+            _ if key_parts.contains(&value) => None,
+            _ => Some(compared.differs(value)),
+        }
+    });
+    tests.collect()
+}

@@ -1,0 +1,64 @@
+//! Making sure that each key about to be written has exactly one source row.
+
+use super::context::Context;
+use crate::error::{Error, Result};
+use crate::sql::{Sql, sql};
+
+/// Under `on_duplicate: latest`, each key's greatest prepared rows. Ties all stay.
+pub fn latest(context: &Context<'_>, prepared: &Sql) -> Sql {
+    if context.expressions.order_by.is_empty() {
+        return prepared.clone();
+    }
+    let orders = (1..=context.expressions.order_by.len())
+        .map(|n| sql!("_dimsnap_order_{n} desc nulls last"));
+    let rank =
+        sql!("rank() over (partition by {} order by {})", context.key.list(), Sql::list(orders));
+    first_ranked(prepared, &rank, "_dimsnap_rank")
+}
+
+fn first_ranked(rows: &Sql, rank: &Sql, name: &str) -> Sql {
+    sql!(
+        "
+        select * from (
+            select *, {rank} as {name}
+            from {rows:4} as unranked
+        ) as ranked
+        where {name} = 1"
+    )
+    .parenthesized()
+}
+
+/// `rows`, which are prepared, with those equal in every column counted once. Others are refused.
+pub fn one_per_key(context: &Context<'_>, rows: Sql) -> Result<Sql> {
+    let (key, warehouse) = (&context.key, context.warehouse);
+    let repeated = |rows: &Sql| {
+        let list = key.list();
+        sql!("(select {list} from {rows} as incoming group by {list} having count(*) > 1)")
+    };
+    let keys = key.sample(warehouse, &repeated(&rows))?;
+    if keys.keys == 0 {
+        return Ok(rows);
+    }
+    let columns = context.schema.source_columns.iter();
+    let values = Sql::list(columns.map(|c| context.dialect.comparable(&c.name, &c.data_type)));
+    let rows = context.stage(
+        "once",
+        &first_ranked(&rows, &sql!("row_number() over (partition by {values})"), "_dimsnap_copy"),
+    )?;
+    key.refuse(warehouse, &repeated(&rows), |keys| match context.expressions.order_by.is_empty() {
+        true => Error::failed(format!("the source has duplicate rows with different values for {keys}"))
+            .hint("make `unique_key` unique in the source, or keep the newest row with `on_duplicate: latest`"),
+        false => Error::failed(format!("the source has duplicate rows that tie on `order_by` and differ, for {keys}"))
+            .hint("add a column that breaks the tie to `order_by`"),
+    })?;
+    context.warn(format!("the source has identical duplicate rows for {keys}; each counts once"));
+    Ok(rows)
+}
+
+pub fn keyless(context: &Context<'_>) -> Error {
+    Error::failed(format!(
+        "the source has rows whose key ({}) is NULL",
+        context.definition.key.join(", ")
+    ))
+    .hint("leave those rows out of the source, or choose a `unique_key` that every row has")
+}

@@ -1,0 +1,228 @@
+//! The definition's columns and expressions, checked against the source that they read.
+
+use super::source::Source;
+use crate::definition::{CheckColumns, Definition, OnDuplicate, Strategy};
+use crate::error::{Error, Result};
+use crate::history::{Shape, times};
+use crate::sql::tokens::{split_alias, split_list};
+use crate::sql::{Column, Columns, DataType, Sql, TypeKind, sql};
+use crate::warehouse::Warehouse;
+
+/// Words that are values without being columns.
+const VALUE_WORDS: [&str; 6] =
+    ["current_timestamp", "current_date", "localtimestamp", "true", "false", "null"];
+
+#[derive(Clone)]
+pub struct Typed {
+    pub value: Sql,
+    pub data_type: DataType,
+}
+
+/// Something whose change makes a version.
+pub struct Check {
+    /// As written, to be read in the table's columns.
+    pub written: String,
+    pub data_type: DataType,
+}
+
+/// Values are over the source's own columns and types.
+pub struct Expressions {
+    pub key: Vec<Sql>,
+    pub updated_at: Option<Typed>,
+    /// Empty under the `timestamp` strategy.
+    pub checks: Vec<Check>,
+    pub order_by: Vec<Sql>,
+    pub first_valid_from: Option<Sql>,
+    pub deleted_when: Option<Sql>,
+}
+
+struct Resolver<'a> {
+    warehouse: &'a dyn Warehouse,
+    definition: &'a Definition,
+    source: &'a Source,
+    columns: Columns<'a>,
+}
+
+impl Expressions {
+    pub fn resolve(
+        warehouse: &dyn Warehouse,
+        definition: &Definition,
+        source: &Source,
+        table: Option<&Shape>,
+    ) -> Result<Self> {
+        let columns = Columns::new(warehouse.dialect(), &source.columns);
+        let resolver = Resolver { warehouse, definition, source, columns };
+        let settings = &definition.settings;
+        let value = |setting, written: &String| Ok(resolver.typed(setting, written)?.value);
+        if let Some(part) = definition
+            .key
+            .iter()
+            .find(|part| columns.find(part).is_none() && split_list(part).len() > 1)
+        {
+            let error = Error::failed(format!("`{part}` is several columns in one string"));
+            return Err(resolver.about("unique_key", error.hint(format!("write a list: [{part}]"))));
+        }
+        let order_by = match &settings.on_duplicate {
+            OnDuplicate::Latest { order_by } => order_by.as_slice(),
+            OnDuplicate::Fail => &[],
+        };
+        Ok(Self {
+            key: definition
+                .key
+                .iter()
+                .map(|part| value("unique_key", part))
+                .collect::<Result<_>>()?,
+            updated_at: definition
+                .strategy
+                .updated_at()
+                .map(|written| resolver.time(written, table))
+                .transpose()?,
+            checks: resolver.checks(table)?,
+            order_by: order_by
+                .iter()
+                .map(|written| value("order_by", written))
+                .collect::<Result<_>>()?,
+            first_valid_from: settings
+                .first_valid_from
+                .as_ref()
+                .map(|w| value("first_valid_from", w))
+                .transpose()?,
+            deleted_when: settings
+                .deleted_when
+                .as_ref()
+                .map(|w| resolver.predicate("deleted_when", w))
+                .transpose()?,
+        })
+    }
+}
+
+impl Resolver<'_> {
+    fn about(&self, setting: &str, error: Error) -> Error {
+        error
+            .into_failure()
+            .context(format!("in `{setting}`"))
+            .at(self.definition.origin.of(setting))
+    }
+
+    fn typed(&self, setting: &str, written: &str) -> Result<Typed> {
+        let is_word = VALUE_WORDS.iter().any(|word| written.trim().eq_ignore_ascii_case(word));
+        let is_name = self.warehouse.dialect().parse_name(written).is_some() && !is_word;
+        if is_name || self.columns.find(written).is_some() {
+            let column =
+                self.columns.require(written, "the source").map_err(|e| self.about(setting, e))?;
+            return Ok(Typed {
+                value: sql!("{}", column.name),
+                data_type: column.data_type.clone(),
+            });
+        }
+        self.described(Sql::expression(written)).map_err(|error| self.about(setting, error))
+    }
+
+    fn described(&self, value: Sql) -> Result<Typed> {
+        let query = sql!("select {value} from {} as source", self.source.rows);
+        let column = self.warehouse.describe(&query)?.pop();
+        Ok(Typed {
+            value,
+            data_type: column.map_or_else(DataType::text, |column| column.data_type),
+        })
+    }
+
+    fn predicate(&self, setting: &str, written: &str) -> Result<Sql> {
+        let Typed { value, data_type } = self.typed(setting, written)?;
+        if data_type.kind() != TypeKind::Boolean {
+            let error = Error::failed(format!(
+                "`{written}` is of type {}, not a condition",
+                data_type.spelling()
+            ));
+            return Err(self.about(
+                setting,
+                error.hint(format!("write a test, such as `{written} is not null`")),
+            ));
+        }
+        Ok(sql!("coalesce({value}, false)"))
+    }
+
+    fn time(&self, written: &str, table: Option<&Shape>) -> Result<Typed> {
+        let dialect = self.warehouse.dialect();
+        let mut time = self.typed("updated_at", written)?;
+        if time.data_type.kind() == TypeKind::Other {
+            // This gives the type underneath a PostgreSQL domain.
+            time = self.described(sql!("coalesce({}, null)", time.value))?;
+        }
+        let Typed { value, data_type } = &time;
+        let keeps_numbers = table.is_some_and(|shape| shape.time_type().is_number());
+        let unfit = match (keeps_numbers, data_type.is_text()) {
+            (true, _) if data_type.is_number() => return Ok(time),
+            (false, _) if times::is_time(data_type) => return Ok(time),
+            (false, true) => sql!("not {}", times::is_iso_8601(dialect, value)),
+            _ => sql!("{value} is not null"),
+        };
+        let Some(example) = self.source.first(self.warehouse, value, &unfit)? else {
+            let data_type = table.map_or(dialect.timestamp_type(), Shape::time_type);
+            let all_null = Typed { value: sql!("cast(null as {data_type})"), data_type };
+            return Ok(if time.data_type.is_text() && !keeps_numbers { time } else { all_null });
+        };
+        let (problem, advice) = match (keeps_numbers, data_type.is_number()) {
+            (true, _) => (
+                "is not a number, as the table's times are",
+                "give the number that dbt used".to_owned(),
+            ),
+            (_, true) => (
+                "is a number, not a time",
+                format!("cast it, as in `to_timestamp({written})` for seconds since 1970"),
+            ),
+            _ => (
+                "is not an ISO 8601 time",
+                format!("cast it, as in `{}`", dialect.parse_time_example(written)),
+            ),
+        };
+        let error =
+            Error::failed(format!("`{written}` has the value `{example}`, which {problem}"));
+        Err(self.about("updated_at", error.hint(advice)))
+    }
+
+    fn checks(&self, table: Option<&Shape>) -> Result<Vec<Check>> {
+        let of_column = |column: &Column| Check {
+            written: sql!("{}", column.name).text(),
+            data_type: column.data_type.clone(),
+        };
+        let Strategy::Check { columns, .. } = &self.definition.strategy else {
+            return Ok(Vec::new());
+        };
+        let CheckColumns::Listed(listed) = columns else {
+            let mut excluded = Vec::new();
+            for written in &self.definition.settings.check_exclude_cols {
+                // One that has left the source is no mistake.
+                if self.columns.find(written).is_some()
+                    || table.is_none_or(|t| t.columns().find(written).is_none())
+                {
+                    let column = self.columns.require(written, "the source");
+                    excluded.push(column.map_err(|error| self.about("check_exclude_cols", error))?);
+                }
+            }
+            return Ok(self
+                .source
+                .columns
+                .iter()
+                .filter(|c| !excluded.contains(c))
+                .map(of_column)
+                .collect());
+        };
+        let entries = listed.iter().flat_map(|entry| match self.columns.find(entry) {
+            Some(_) => vec![entry.as_str()],
+            None => split_list(entry),
+        });
+        let check = |entry: &str| {
+            let (written, alias) = split_alias(entry)
+                .filter(|_| self.columns.find(entry).is_none())
+                .unwrap_or((entry, entry));
+            let data_type = self.typed("check_cols", written)?.data_type;
+            // dbt compares the column that the alias names, whatever the expression.
+            Ok(self
+                .columns
+                .find(alias)
+                .map_or(Check { written: written.to_owned(), data_type }, of_column))
+        };
+        entries.map(check).collect()
+    }
+}

@@ -1,0 +1,262 @@
+//! The columns that the table must have to take a source's rows without loss.
+
+use super::expressions::Expressions;
+use super::source::Source;
+use crate::definition::{Definition, HardDeletes};
+use crate::error::{Error, Result};
+use crate::history::{MetaColumns, Shape, State, View, times};
+use crate::sql::{Column, DataType, Ident, Sql, TypeKind, common_type, sql};
+use crate::warehouse::Warehouse;
+
+const RESERVED_PREFIX: &str = "_dimsnap_";
+
+pub struct Schema {
+    pub shape: Shape,
+    /// The source's columns under the table's names and types, in the source's order.
+    pub source_columns: Vec<Column>,
+    /// Those of them that no row has a value for yet.
+    pub new_columns: Vec<Ident>,
+    /// What must be done to the table, in words.
+    pub changes: Vec<String>,
+}
+
+pub struct Settler<'a> {
+    pub warehouse: &'a dyn Warehouse,
+    pub definition: &'a Definition,
+    pub source: &'a Source,
+    pub expressions: &'a Expressions,
+}
+
+impl Settler<'_> {
+    /// dbt's columns for a new table.
+    pub fn first(&self) -> Result<Schema> {
+        let (dialect, definition) = (self.warehouse.dialect(), self.definition);
+        let mut meta = MetaColumns::named(dialect, &definition.meta_columns);
+        meta.is_deleted.take_if(|_| definition.hard_deletes != HardDeletes::NewRecord);
+        self.check_names(&meta)?;
+        let [start, end] = self.first_time_types()?;
+        let types = [dialect.text_type(), start.clone(), start, end, dialect.text_type()];
+        let added =
+            meta.all().zip(types).map(|(name, data_type)| Column { name: name.clone(), data_type });
+        let shape = Shape {
+            dialect,
+            columns: self.source.columns.iter().cloned().chain(added).collect(),
+            key: definition.key.clone(),
+            meta,
+            open_ends: definition.valid_to_current.iter().cloned().collect(),
+            rekeyed_at: None,
+        };
+        Ok(Schema {
+            shape,
+            source_columns: self.source.columns.clone(),
+            new_columns: Vec::new(),
+            changes: Vec::new(),
+        })
+    }
+
+    /// The types of starts and of ends, which the engine decides as it does for dbt.
+    fn first_time_types(&self) -> Result<[DataType; 2]> {
+        let (warehouse, definition) = (self.warehouse, self.definition);
+        let timestamp = warehouse.dialect().timestamp_type();
+        let time =
+            self.expressions.updated_at.as_ref().filter(|time| times::is_time(&time.data_type));
+        if time.is_none() && definition.valid_to_current.is_none() {
+            return Ok([timestamp.clone(), timestamp]);
+        }
+        let about = |error: Error| {
+            error
+                .context("in `dbt_valid_to_current`")
+                .at(definition.origin.of("dbt_valid_to_current"))
+        };
+        let start = time.map_or(sql!("cast(null as timestamp)"), |time| time.value.clone());
+        let open_end = definition.valid_to_current.as_deref().map_or(sql!("null"), Sql::expression);
+        let query = sql!(
+            "select {start} as first, case when false then {start} else {open_end} end as last\nfrom {} as source where false",
+            self.source.rows
+        );
+        let staged = warehouse.stage("types", &query).map_err(about)?;
+        let types =
+            warehouse.describe(&sql!("select * from {staged}"))?.into_iter().map(|c| c.data_type);
+        match <[DataType; 2]>::try_from(types.collect::<Vec<_>>()) {
+            Ok(types) if times::is_time(&types[1]) => Ok(types),
+            _ => Err(about(
+                Error::failed("it is not a date or a timestamp")
+                    .hint("write SQL such as cast('9999-12-31' as timestamp)"),
+            )),
+        }
+    }
+
+    /// `table`'s columns, with those added and widened that the source calls for.
+    pub fn evolved(&self, table: &View, state: &State) -> Result<Schema> {
+        let (dialect, definition) = (self.warehouse.dialect(), self.definition);
+        let shape = Shape::of_table(dialect, definition, &table.shape.columns, Some(&table.shape))?;
+        let mut schema = Schema {
+            shape,
+            source_columns: Vec::new(),
+            new_columns: Vec::new(),
+            changes: Vec::new(),
+        };
+        if definition.hard_deletes == HardDeletes::NewRecord
+            && schema.shape.meta.is_deleted.is_none()
+        {
+            schema.shape.meta.is_deleted =
+                MetaColumns::named(dialect, &definition.meta_columns).is_deleted;
+            for name in schema.shape.meta.is_deleted.clone().into_iter() {
+                schema.add(Column { name, data_type: dialect.text_type() });
+            }
+        }
+        self.check_names(&schema.shape.meta)?;
+        for offered in &self.source.columns {
+            let column = match table.shape.columns().named(&offered.name) {
+                Some(held) => schema.widen(&held.name, self.fitting_type(held, offered)?),
+                None => schema.add(offered.clone()),
+            };
+            if !table.shape.columns().has(&column.name) || state.dormant.contains(&column.name) {
+                schema.new_columns.push(column.name.clone());
+            }
+            schema.source_columns.push(column);
+        }
+        self.widen_times(&mut schema)?;
+        self.check_key(&mut schema, table)?;
+        Ok(schema)
+    }
+
+    fn check_names(&self, meta: &MetaColumns) -> Result<()> {
+        let dialect = self.warehouse.dialect();
+        for Column { name, .. } in &self.source.columns {
+            if meta.all().any(|own| dialect.same_name(own, name)) {
+                return Err(Error::failed(format!(
+                    "the source has a column `{}`, which the snapshot needs for itself",
+                    name.name()
+                ))
+                .hint("rename the snapshot's columns with `snapshot_meta_column_names`, or leave this one out of the source")
+                .at(self.definition.origin.snapshot.clone()));
+            }
+            if name.name().to_lowercase().starts_with(RESERVED_PREFIX) {
+                return Err(Error::failed(format!("the source has a column `{}`", name.name()))
+                    .hint(format!(
+                        "rename it: names starting with {RESERVED_PREFIX} are dimsnap's"
+                    )));
+            }
+        }
+        Ok(())
+    }
+
+    fn fitting_type(&self, held: &Column, offered: &Column) -> Result<DataType> {
+        let common = common_type(self.warehouse.dialect(), &held.data_type, &offered.data_type);
+        if common.as_ref() == Some(&held.data_type) {
+            return Ok(held.data_type.clone());
+        }
+        let (name, from, to) = (&offered.name, &offered.data_type, &held.data_type);
+        let would_be_lost = match (to.kind(), from.kind()) {
+            (TypeKind::Float { bits: 64 }, TypeKind::Integer { .. }) => {
+                sql!("{name} not between -{0} and {0}", 1_u64 << 53)
+            }
+            (TypeKind::Float { bits: 64 }, TypeKind::Decimal(_)) => {
+                sql!("cast(cast(cast({name} as {to}) as varchar) as {from}) <> {name}")
+            }
+            // An engine has to guess the type of a column that is all NULL.
+            _ => sql!("{name} is not null"),
+        };
+        if !self.source.has_row(self.warehouse, &would_be_lost)? {
+            return Ok(held.data_type.clone());
+        }
+        common.ok_or_else(|| {
+            Error::failed(format!(
+                "column `{}` is {} in the table and {} in the source, and no type holds both without loss",
+                name.name(),
+                to.spelling(),
+                from.spelling()
+            ))
+            .hint(format!("cast it to {} in the source, or give it a new name there", to.spelling()))
+        })
+    }
+
+    /// Time columns take a finer `updated_at`, but keep their way with zones, as under dbt.
+    fn widen_times(&self, schema: &mut Schema) -> Result<()> {
+        let (dialect, meta) = (self.warehouse.dialect(), schema.shape.meta.clone());
+        let Some(time) = &self.expressions.updated_at else {
+            return match schema.shape.time_type().is_number() {
+                true => {
+                    Err(Error::failed("the table's times are numbers, and a run's time is not")
+                        .hint("set `updated_at`"))
+                }
+                false => Ok(()),
+            };
+        };
+        for name in [&meta.updated_at, &meta.valid_from, &meta.valid_to] {
+            let (held, offered) =
+                (schema.shape.type_of(name), times::comparing_type(dialect, &time.data_type));
+            let wider = match (held.kind(), offered.kind()) {
+                (
+                    TypeKind::Timestamp { precision: own, zoned },
+                    TypeKind::Timestamp { precision, .. },
+                ) => dialect.timestamp_with(precision, zoned).filter(|_| precision > own),
+                _ if held.is_text() => None,
+                _ => common_type(dialect, &held, &offered),
+            };
+            schema.widen(name, wider.unwrap_or(held));
+        }
+        Ok(())
+    }
+
+    fn check_key(&self, schema: &mut Schema, table: &View) -> Result<()> {
+        let at = self.definition.origin.of("unique_key");
+        if let Some(new) =
+            schema.shape.key_columns().iter().find(|c| schema.new_columns.contains(&c.name))
+        {
+            return Err(Error::failed(format!(
+                "`unique_key` reads `{}`, which the table's rows do not have",
+                new.name.name()
+            ))
+            .hint(
+                "run once with the old `unique_key` and `on_new_column: fill`, then change the key",
+            )
+            .at(at));
+        }
+        if schema.shape.has_key_of(&table.shape) {
+            return Ok(());
+        }
+        let (key, rows) = (schema.shape.key(), table.conformed(&schema.shape).annotated());
+        let list = key.list();
+        let repeated = sql!(
+            "(select {list} from {rows} as r where _dimsnap_current group by {list} having count(*) > 1)"
+        );
+        key.refuse(self.warehouse, &repeated, |keys| {
+            Error::failed(format!(
+                "`unique_key` has changed, and under it {keys} would have several current rows"
+            ))
+            .hint(format!(
+                "go back to `{}`, or choose a key that tells those rows apart",
+                table.shape.key.join(", ")
+            ))
+            .at(at)
+        })?;
+        schema.shape.rekeyed_at =
+            self.warehouse.value(&sql!("select max(_dimsnap_end) from {rows} as r"))?;
+        Ok(())
+    }
+}
+
+impl Schema {
+    fn add(&mut self, column: Column) -> Column {
+        self.changes.push(format!(
+            "add column {} {}",
+            column.name.name(),
+            column.data_type.spelling()
+        ));
+        self.shape.columns.push(column.clone());
+        column
+    }
+
+    fn widen(&mut self, name: &Ident, data_type: DataType) -> Column {
+        for column in
+            self.shape.columns.iter_mut().filter(|c| c.name == *name && c.data_type != data_type)
+        {
+            let (from, to) = (column.data_type.spelling(), data_type.spelling());
+            self.changes.push(format!("widen column {} from {from} to {to}", name.name()));
+            column.data_type = data_type.clone();
+        }
+        Column { name: name.clone(), data_type }
+    }
+}

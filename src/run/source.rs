@@ -1,0 +1,149 @@
+//! The source of a run: compiled, and made to read the same however often it is read.
+
+use super::{Hooks, Job};
+use crate::error::{Error, Result};
+use crate::files::{self, ReadOptions};
+use crate::history::{Commit, Rules, Writer, times};
+use crate::project::RenderContext;
+use crate::sql::tokens::{relation_named, tokenize};
+use crate::sql::{Column, Columns, Dialect, Relation, Sql, sql};
+use crate::warehouse::{TableKind, Warehouse};
+
+pub struct SourceQuery {
+    pub sql: Sql,
+    /// The table that the query only repeats, if the transaction can hold it at one instant.
+    pub steady_table: Option<Relation>,
+    pub ran_header: bool,
+}
+
+/// Rows that are the same at every read.
+pub struct Source {
+    pub rows: Sql,
+    pub columns: Vec<Column>,
+}
+
+impl Job<'_> {
+    /// The columns, with their types, that a file standing for the source is read with.
+    pub(super) fn known_columns(&self) -> Result<Vec<Column>> {
+        Ok(self
+            .session
+            .table(&self.definition.table)?
+            .map(|table| table.columns)
+            .unwrap_or_default())
+    }
+
+    /// Loads the files that the snapshot reads, and renders its query.
+    pub(super) fn source_query(
+        &self,
+        writer: &Writer<'_>,
+        warnings: &mut Vec<String>,
+    ) -> Result<SourceQuery> {
+        let warehouse = writer.warehouse();
+        let mut stand_ins = self.stand_ins.clone();
+        for input in self.project.inputs(self.snapshot)? {
+            let is_given = stand_ins.iter().any(|(reference, _)| *reference == input.reference);
+            let Some(file) = input.file.filter(|_| !is_given) else { continue };
+            let options = self.options.files.clone().or(ReadOptions::from_settings(&file.options)?);
+            let mut loaded = files::load(warehouse, &file.path, &self.known_columns()?, &options)?;
+            warnings.append(&mut loaded.warnings);
+            stand_ins.push((input.reference, loaded.table));
+        }
+        let context = RenderContext {
+            stand_ins,
+            this: Some(self.definition.table.clone()),
+            ..RenderContext::with_session(self.session)
+        };
+        let sql = self.project.compile(self.snapshot, &context)?;
+        let header = self.project.sql_header(self.snapshot, &context)?;
+        if let Some(header) = &header {
+            warehouse.execute(header).map_err(|error| error.context("in `sql_header`"))?;
+        }
+        // Under PostgreSQL's repeatable read, hooks would not see what they see under dbt.
+        let has_hooks = self.hooks != Hooks::None && self.snapshot.has_transactional_hooks;
+        let can_hold = !(has_hooks && warehouse.dialect() == Dialect::Postgres);
+        let mut steady_table = repeated_table(&sql, warehouse.dialect()).filter(|_| can_hold);
+        if let Some(table) = &steady_table
+            && warehouse.table(table)?.is_none_or(|found| found.kind == TableKind::View)
+        {
+            steady_table = None;
+        }
+        Ok(SourceQuery { sql, steady_table, ran_header: header.is_some() })
+    }
+}
+
+/// `table`, if the query is just `select * from table`.
+fn repeated_table(query: &Sql, dialect: Dialect) -> Option<Relation> {
+    let tokens = tokenize(&query.text()).ok()?;
+    let (start, rest) = tokens.split_at_checked(3)?;
+    let is_plain = start.iter().zip(["select", "*", "from"]).all(|(token, text)| token.is(text));
+    relation_named(rest, dialect).filter(|_| is_plain)
+}
+
+impl Source {
+    /// `tip` is the commit that the run follows.
+    pub fn settle(job: &Job<'_>, query: &SourceQuery, tip: Option<&Commit>) -> Result<Self> {
+        let warehouse = job.session.as_ref();
+        let unreadable = |error: Error| {
+            error.context("cannot read the source").at(job.definition.origin.snapshot.clone())
+        };
+        let mut rows =
+            query.steady_table.as_ref().map_or(query.sql.parenthesized(), |table| sql!("{table}"));
+        let filter = match tip {
+            _ if job.options.empty => Some(sql!("false")),
+            Some(tip) => lookback_filter(job, &rows, tip).map_err(unreadable)?,
+            None => None,
+        };
+        if let Some(filter) = filter {
+            rows = sql!("select * from {rows} as source\nwhere {filter}").parenthesized();
+        }
+        if query.steady_table.is_none() {
+            let staged = warehouse.stage("source", &sql!("select * from {rows} as source"));
+            rows = sql!("{}", staged.map_err(unreadable)?);
+        }
+        Ok(Self { columns: columns_of(warehouse, &rows).map_err(unreadable)?, rows })
+    }
+
+    pub fn has_row(&self, warehouse: &dyn Warehouse, condition: &Sql) -> Result<bool> {
+        Ok(self.first(warehouse, &sql!("1"), condition)?.is_some())
+    }
+
+    /// `value` for some row for which `condition` holds.
+    pub fn first(
+        &self,
+        warehouse: &dyn Warehouse,
+        value: &Sql,
+        condition: &Sql,
+    ) -> Result<Option<String>> {
+        warehouse
+            .value(&sql!("select {value} from {} as source where {condition} limit 1", self.rows))
+    }
+}
+
+fn columns_of(warehouse: &dyn Warehouse, rows: &Sql) -> Result<Vec<Column>> {
+    warehouse.describe(&sql!("select * from {rows} as source"))
+}
+
+/// `None` where every row must be read: the mark does not apply, or columns are new.
+fn lookback_filter(job: &Job<'_>, rows: &Sql, tip: &Commit) -> Result<Option<Sql>> {
+    let (warehouse, definition, state) = (job.session.as_ref(), job.definition, &tip.state);
+    let lookback = definition.settings.lookback.filter(|_| !job.options.full_scan);
+    let (Some(lookback), Some(mark), Some(updated_at)) =
+        (lookback, &state.mark, definition.strategy.updated_at())
+    else {
+        return Ok(None);
+    };
+    let (dialect, columns) = (warehouse.dialect(), columns_of(warehouse, rows)?);
+    let is_new = |column: &Column| {
+        !state.shape.columns().has(&column.name) || state.dormant.contains(&column.name)
+    };
+    if state.rules != Rules::of(definition) || columns.iter().any(is_new) {
+        return Ok(None);
+    }
+    let time = Columns::new(dialect, &columns).expression(updated_at);
+    let described = warehouse.describe(&sql!("select {time} from {rows} as source"))?;
+    let Some(Column { data_type, .. }) = described.first() else { return Ok(None) };
+    let mark = sql!("cast({} as {})", Sql::literal(mark), state.shape.time_type());
+    let cutoff = sql!("{mark} - interval '{} seconds'", lookback.num_seconds());
+    // Text is vetted later, whole; a row with no time may be a new key.
+    Ok(times::is_time(data_type).then(|| sql!("{time} > {cutoff} or {time} is null")))
+}
