@@ -1,0 +1,127 @@
+//! The difference between two versions, and the feed of each commit's.
+
+use crate::error::{Error, Result};
+use crate::history::{CHANGE_COLUMN, Commit, Delta, Operation, Ref, Shape, Versions};
+use crate::sql::{Column, Ident, Sql, sql};
+
+pub const VERSION_COLUMN: &str = "_version";
+
+/// A query for rows of `shape`, each followed by `_change`, in key order.
+pub struct Changes {
+    pub shape: Shape,
+    pub query: Sql,
+}
+
+pub fn diff(versions: &Versions<'_>, from: &Ref, to: &Ref) -> Result<Changes> {
+    let delta = Delta::between(versions, Some(versions.resolve(from)?), versions.resolve(to)?);
+    Ok(Changes { query: listed(&delta, &delta.shape.columns, &Sql::default()), shape: delta.shape })
+}
+
+/// The changes of each commit in a range.
+pub struct Feed {
+    pub shape: Shape,
+    /// One query for each commit, oldest first, with `_version` after `_change`.
+    pub queries: Vec<Sql>,
+    pub warnings: Vec<String>,
+}
+
+impl Feed {
+    /// The commits after `from`, or all from the first, up to and including `to`.
+    pub fn new(versions: &Versions<'_>, from: Option<&Ref>, to: &Ref) -> Result<Self> {
+        let last = versions.find(to)?;
+        let seen = match from {
+            Some(Ref::Version(0)) | None => None,
+            Some(from) => Some(versions.find(from)?),
+        };
+        let mut commits: Vec<_> = versions
+            .lineage(last)
+            .take_while(|commit| seen.is_none_or(|seen| commit.version > seen.version))
+            .collect();
+        commits.reverse();
+        let follows = commits.first().map_or(Some(last.version), |first| first.parent);
+        if let Some(seen) = seen.filter(|seen| follows != Some(seen.version)) {
+            return Err(Error::failed(format!(
+                "version {} does not lead to version {}",
+                seen.version, last.version
+            ))
+            .hint("--from must be an earlier commit of the same branch; `diff` compares any two"));
+        }
+        let mut shape = last.state.shape.clone();
+        for commit in commits.iter().copied().chain(seen) {
+            shape.columns = shape.columns_holding(&commit.state.shape);
+        }
+        let mut queries = Vec::new();
+        for commit in &commits {
+            let delta = delta_of(versions, commit).map_err(|error| {
+                error.hint("reload the current rows with `query`, and follow changes from the newest version")
+            })?;
+            let version = sql!(", cast({} as bigint) as {VERSION_COLUMN}", commit.version);
+            queries.push(listed(&delta, &shape.columns, &version));
+        }
+        if queries.is_empty() {
+            let nulls = shape
+                .columns
+                .iter()
+                .map(|c| sql!("cast(null as {}) as {}", c.data_type, output_name(c)));
+            queries.push(sql!(
+                "select {}, cast(null as varchar) as {CHANGE_COLUMN}, cast(null as bigint) as {VERSION_COLUMN} where false",
+                Sql::list(nulls)
+            ));
+        }
+        let erasures = commits.iter().filter(|commit| commit.operation == Operation::Forget);
+        let warnings = erasures.map(|commit| {
+            format!(
+                "version {} erased a key, which this feed cannot name: reload the table",
+                commit.version
+            )
+        });
+        Ok(Self { shape, queries, warnings: warnings.collect() })
+    }
+
+    /// The whole feed as one query, whose order is up to whoever selects from it.
+    pub fn united(&self) -> Sql {
+        Sql::union_all(
+            self.queries
+                .iter()
+                .map(|query| sql!("select * from {} as commit_changes", query.parenthesized())),
+        )
+    }
+
+    /// [`Feed::united`] in the order in which it is to be replayed.
+    pub fn ordered(&self) -> Sql {
+        sql!(
+            "select * from {} as feed\norder by {VERSION_COLUMN}, {}, {CHANGE_COLUMN} desc",
+            self.united().parenthesized(),
+            Sql::list(self.shape.key().parts())
+        )
+    }
+}
+
+fn delta_of(versions: &Versions<'_>, commit: &Commit) -> Result<Delta> {
+    let before = versions.parent(commit).map(|parent| versions.readable(parent)).transpose()?;
+    Ok(Delta::between(versions, before, versions.readable(commit)?))
+}
+
+fn listed(delta: &Delta, columns: &[Column], more: &Sql) -> Sql {
+    let values = columns
+        .iter()
+        .map(|column| delta.shape.columns().value_for(column).named(output_name(column)));
+    sql!(
+        "
+        select
+            {:4},
+            _dimsnap_change as {CHANGE_COLUMN}{more}
+        from {} as changes
+        order by {}, _dimsnap_side",
+        Sql::lines(values),
+        delta.changes(),
+        delta.shape.key().list()
+    )
+}
+
+/// A column of the table that is called `_change` or `_version` gives way to ours.
+fn output_name(column: &Column) -> Ident {
+    let name = column.name.name();
+    let is_ours = [CHANGE_COLUMN, VERSION_COLUMN].iter().any(|own| own.eq_ignore_ascii_case(name));
+    if is_ours { Ident::new(format!("source{name}")) } else { column.name.clone() }
+}

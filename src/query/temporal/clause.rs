@@ -1,0 +1,116 @@
+//! The clauses that may follow a snapshot's name.
+
+use crate::error::{Error, Result};
+use crate::history::Ref;
+use crate::sql::tokens::{Token, TokenKind};
+use crate::time::Moment;
+
+/// Which commits a snapshot's name stands for.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Commits {
+    #[default]
+    Table,
+    At(Ref),
+    /// The changes after the first, up to and including the second.
+    Between(Ref, Ref),
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Clauses {
+    pub commits: Commits,
+    pub valid_at: Option<Moment>,
+    /// How many tokens they take up.
+    pub length: usize,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Axis {
+    SystemTime,
+    Version,
+    BusinessTime,
+}
+
+struct Cursor<'a> {
+    tokens: &'a [Token],
+    position: usize,
+}
+
+impl Cursor<'_> {
+    fn peeks(&self, words: &[&str]) -> bool {
+        let ahead = self.tokens.get(self.position..self.position + words.len());
+        ahead.is_some_and(|ahead| ahead.iter().zip(words).all(|(token, word)| token.is(word)))
+    }
+
+    fn takes(&mut self, words: &[&str]) -> bool {
+        let found = self.peeks(words);
+        self.position += if found { words.len() } else { 0 };
+        found
+    }
+
+    /// Iceberg's engines spell these in several ways. Without FOR, only AS OF tells one from an alias.
+    fn axis(&mut self) -> Option<Axis> {
+        let spellings = [
+            ("system_time", Axis::SystemTime),
+            ("timestamp", Axis::SystemTime),
+            ("system_version", Axis::Version),
+            ("version", Axis::Version),
+            ("business_time", Axis::BusinessTime),
+        ];
+        let (_, axis) = spellings.into_iter().find(|(word, _)| {
+            self.takes(&["for", word]) || (self.peeks(&[word, "as", "of"]) && self.takes(&[word]))
+        })?;
+        Some(axis)
+    }
+
+    fn value(&mut self) -> Result<String> {
+        let _is_typed = self.takes(&["timestamp", "with", "time", "zone"])
+            || ["timestamp", "timestamptz", "date"].into_iter().any(|word| self.takes(&[word]));
+        self.position += 1;
+        match self.tokens.get(self.position - 1).map(|token| &token.kind) {
+            Some(TokenKind::Text(value) | TokenKind::Number(value)) => Ok(value.clone()),
+            _ => Err(malformed("a quoted time, a quoted name or a version number must follow")),
+        }
+    }
+
+    fn reference(&mut self, axis: Axis) -> Result<Ref> {
+        let value = self.value()?;
+        match axis {
+            Axis::SystemTime => Ok(Ref::Time(Moment::parse(&value)?.in_utc().naive_utc())),
+            _ => Ref::parse(&value),
+        }
+    }
+}
+
+/// Reads the clauses at the start of `tokens`, if there are any.
+pub fn parse(tokens: &[Token]) -> Result<Clauses> {
+    let (mut cursor, mut clauses) = (Cursor { tokens, position: 0 }, Clauses::default());
+    while let Some(axis) = cursor.axis() {
+        if axis == Axis::BusinessTime {
+            if !cursor.takes(&["as", "of"]) || clauses.valid_at.is_some() {
+                return Err(malformed("BUSINESS_TIME takes AS OF, once"));
+            }
+            clauses.valid_at = Some(Moment::parse(&cursor.value()?)?);
+        } else if clauses.commits != Commits::Table {
+            return Err(malformed("a table takes one system clause"));
+        } else if cursor.takes(&["as", "of"]) {
+            clauses.commits = Commits::At(cursor.reference(axis)?);
+        } else if cursor.takes(&["between"]) {
+            let from = cursor.reference(axis)?;
+            if !cursor.takes(&["and"]) {
+                return Err(malformed("BETWEEN needs AND"));
+            }
+            clauses.commits = Commits::Between(from, cursor.reference(axis)?);
+        } else {
+            return Err(malformed("AS OF or BETWEEN must follow"));
+        }
+    }
+    if matches!(clauses.commits, Commits::Between(..)) && clauses.valid_at.is_some() {
+        return Err(malformed("BUSINESS_TIME does not go with BETWEEN"));
+    }
+    Ok(Clauses { length: cursor.position, ..clauses })
+}
+
+fn malformed(problem: &str) -> Error {
+    Error::usage(format!("cannot read a temporal clause: {problem}"))
+        .hint("write FOR SYSTEM_TIME AS OF '2026-01-19 18:00', FOR SYSTEM_VERSION BETWEEN 1 AND 3, VERSION AS OF 'q4' or FOR BUSINESS_TIME AS OF '2026-04-15'")
+}

@@ -1,0 +1,153 @@
+//! Checking a snapshot table, and mending what other writers damaged.
+
+mod data_tests;
+pub mod repair;
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::history::invariants::{self, Invariant};
+use crate::history::{Reader, Ref, RefKind, Versions, View};
+use crate::project::{Project, Snapshot};
+use crate::sql::{Sql, sql};
+use crate::warehouse::{Session, Warehouse};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Pass,
+    Warn,
+    Fail,
+    Skipped,
+}
+
+impl Status {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Pass => "pass",
+            Self::Warn => "warn",
+            Self::Fail => "fail",
+            Self::Skipped => "skipped",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Check {
+    pub name: String,
+    pub status: Status,
+    /// How many keys offend; for a check that is not about keys, how many things.
+    pub failures: u64,
+    pub detail: Option<String>,
+}
+
+impl Check {
+    fn passed(name: impl Into<String>) -> Self {
+        Self { name: name.into(), status: Status::Pass, failures: 0, detail: None }
+    }
+
+    fn found(name: impl Into<String>, status: Status, failures: u64, detail: String) -> Self {
+        Self { name: name.into(), status, failures, detail: Some(detail) }
+    }
+
+    /// A check that could not be finished has failed, unless the user stopped it.
+    fn broken(name: impl Into<String>, error: Error) -> Result<Self> {
+        match error.kind() {
+            ErrorKind::Interrupted => Err(error),
+            _ => Ok(Self::found(name, Status::Fail, 1, error.message())),
+        }
+    }
+
+    /// Whether `repair` mends what it finds.
+    pub fn is_invariant(&self) -> bool {
+        Invariant::ALL.iter().any(|invariant| invariant.name() == self.name)
+    }
+
+    /// `name: detail`.
+    pub fn summary(&self) -> String {
+        format!("{}: {}", self.name, self.detail.as_deref().unwrap_or(self.status.name()))
+    }
+}
+
+/// Every check of the table, or of its version `at`. It writes nothing.
+pub fn verify(
+    project: &Project,
+    snapshot: &Snapshot,
+    session: &Session,
+    at: Option<&Ref>,
+) -> Result<Vec<Check>> {
+    let (warehouse, definition) = (session.as_ref(), &snapshot.definition);
+    // A singular test of an earlier version needs its rows staged.
+    let _transaction = Reader::begin(warehouse, &[definition], at.is_none())?;
+    let reader = Reader::open(warehouse, definition)?;
+    let view = reader.view(at)?;
+    let mut checks = check_invariants(warehouse, &view)?;
+    if reader.has_log() {
+        checks.extend(check_log(&reader.versions()?, at)?);
+    }
+    checks.extend(data_tests::run(project, snapshot, session, &view)?);
+    Ok(checks)
+}
+
+/// The invariants and data tests of rows that are about to be published.
+pub fn audit(
+    project: &Project,
+    snapshot: &Snapshot,
+    session: &Session,
+    view: &View,
+) -> Result<Vec<Check>> {
+    let mut checks = check_invariants(session.as_ref(), view)?;
+    checks.extend(data_tests::run(project, snapshot, session, view)?);
+    Ok(checks)
+}
+
+fn check_invariants(warehouse: &dyn Warehouse, view: &View) -> Result<Vec<Check>> {
+    let flagged = invariants::flagged(&view.shape, &view.annotated());
+    let counts =
+        Invariant::ALL.map(|invariant| sql!("count(case when {} then 1 end)", invariant.flag()));
+    let counts =
+        warehouse.counts(&sql!("select {} from {flagged} as flagged", Sql::list(counts)))?;
+    let check = |(invariant, count): (Invariant, u64)| {
+        if count == 0 {
+            return Ok(Check::passed(invariant.name()));
+        }
+        let offending = sql!("(select * from {flagged} as flagged where {})", invariant.flag());
+        let keys = view.shape.key().sample(warehouse, &offending)?;
+        Ok(Check::found(
+            invariant.name(),
+            Status::Fail,
+            keys.keys,
+            format!("{} for {keys}", invariant.fault()),
+        ))
+    };
+    Invariant::ALL.into_iter().zip(counts).map(check).collect()
+}
+
+/// The hash chain, and the digests of all tags, or of those at the version being verified.
+fn check_log(versions: &Versions<'_>, at: Option<&Ref>) -> Result<Vec<Check>> {
+    let broken = versions.broken_links();
+    let mut checks = vec![match broken.first() {
+        None => Check::passed("hash_chain"),
+        Some(version) => {
+            let detail = format!("the log was edited, or lost a row, at version {version}");
+            Check::found("hash_chain", Status::Fail, broken.len() as u64, detail)
+        }
+    }];
+    if let Some(head) = versions.head() {
+        checks.push(match versions.matches_head()? {
+            true => Check::passed("matches_log"),
+            false => {
+                let detail =
+                    format!("another writer has changed the table since version {}", head.version);
+                Check::found("matches_log", Status::Warn, 1, detail)
+            }
+        });
+    }
+    let version = at.map(|at| versions.find(at)).transpose()?.map(|commit| commit.version);
+    for tag in versions.of_kind(RefKind::Tag).filter(|tag| version.is_none_or(|v| v == tag.version))
+    {
+        let name = format!("digest of tag {}", tag.name);
+        checks.push(match versions.check_tag(tag) {
+            Ok(()) => Check { detail: tag.digest.clone(), ..Check::passed(name) },
+            Err(error) => Check::broken(name, error)?,
+        });
+    }
+    Ok(checks)
+}
