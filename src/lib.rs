@@ -1,6 +1,8 @@
 //! dimsnap runs dbt snapshots.
 #![allow(dead_code, unused_imports)]
 
+#[doc(hidden)]
+pub mod cli;
 mod definition;
 mod error;
 mod files;
@@ -13,3 +15,4 @@ mod sql;
 mod time;
 mod verify;
 mod warehouse;
+mod workflow;

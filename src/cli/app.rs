@@ -1,0 +1,122 @@
+//! What commands start from: the project, a connection, and a snapshot's reader or writer.
+
+use std::sync::Arc;
+
+use super::args::GlobalArgs;
+use super::console;
+use super::output::Output;
+use crate::error::{Error, ErrorKind, Result};
+use crate::history::{Reader, WriteOptions, Writer};
+use crate::project::{LoadOptions, Project, Snapshot};
+use crate::warehouse::{Access, ConnectOptions, Connector, Session};
+
+pub struct App {
+    pub global: GlobalArgs,
+    pub output: Output,
+    command: String,
+}
+
+/// One snapshot, and a connection to its warehouse.
+pub struct Opened {
+    pub project: Project,
+    pub snapshot: Arc<Snapshot>,
+    pub session: Session,
+}
+
+impl App {
+    pub fn new(global: GlobalArgs, command: &str) -> Self {
+        let output = Output { format: global.format, escape_formulas: !global.no_escape_formulas };
+        Self { global, output, command: command.to_owned() }
+    }
+
+    pub fn load_options(&self) -> LoadOptions {
+        let global = self.global.clone();
+        LoadOptions {
+            project_dir: global.project_dir,
+            profiles_dir: global.profiles_dir,
+            profile: global.profile,
+            target: global.target,
+            vars: global.vars,
+            url: global.url,
+            target_path: global.target_path,
+            command: self.command.clone(),
+            log: Some(console::log),
+            ..LoadOptions::default()
+        }
+    }
+
+    pub fn project(&self) -> Result<Project> {
+        Project::load(&self.load_options())
+    }
+
+    pub fn connect_options(&self, access: Access) -> ConnectOptions {
+        ConnectOptions {
+            access,
+            lock_timeout: self.global.lock_timeout.to_std().unwrap_or_default(),
+            memory_limit: self.global.memory_limit.clone(),
+            trace: self.global.debug.then_some(console::debug),
+        }
+    }
+
+    pub fn connector(&self, project: &Project, access: Access) -> Result<Connector> {
+        Connector::open(&project.connection()?, &self.connect_options(access))
+    }
+
+    pub fn open(&self, name: &str, access: Access) -> Result<Opened> {
+        let project = self.project()?;
+        let snapshot = project.snapshot(name)?;
+        let session = self.connector(&project, access)?.connect()?;
+        Ok(Opened { project, snapshot, session })
+    }
+
+    /// Runs `work` in one read-only transaction.
+    pub fn read<T>(&self, name: &str, work: impl FnOnce(&Reader<'_>) -> Result<T>) -> Result<T> {
+        self.open(name, Access::Read)?.read(work)
+    }
+
+    /// Runs `work` under the snapshot's lock, in one transaction.
+    pub fn write<T>(
+        &self,
+        name: &str,
+        options: &WriteOptions,
+        work: impl FnOnce(&mut Writer<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let Opened { snapshot, session, .. } = &self.open(name, access_for(options))?;
+        let written =
+            Writer::open(session.as_ref(), &snapshot.definition, options).and_then(|mut writer| {
+                let result = work(&mut writer)?;
+                console::warnings(name, &writer.warnings);
+                console::check_warnings()?;
+                writer.finish().map(|()| result)
+            });
+        note_dry_run(options);
+        written.map_err(about(name))
+    }
+}
+
+impl Opened {
+    pub fn read<T>(&self, work: impl FnOnce(&Reader<'_>) -> Result<T>) -> Result<T> {
+        let (warehouse, definition) = (self.session.as_ref(), &self.snapshot.definition);
+        let read = Reader::begin(warehouse, &[definition], true)
+            .and_then(|_transaction| work(&Reader::open(warehouse, definition)?));
+        read.map_err(about(&definition.name))
+    }
+}
+
+pub fn access_for(options: &WriteOptions) -> Access {
+    if options.dry_run { Access::Read } else { Access::Write }
+}
+
+pub fn note_dry_run(options: &WriteOptions) {
+    if options.dry_run {
+        console::info("dry run: nothing was written");
+    }
+}
+
+/// Names the snapshot in an error.
+pub fn about(name: &str) -> impl Fn(Error) -> Error {
+    move |error| match error.kind() {
+        ErrorKind::Interrupted => error,
+        _ => error.context(format!("snapshot `{name}`")),
+    }
+}

@@ -1,0 +1,105 @@
+use std::path::PathBuf;
+
+use super::app::{App, Opened, about, access_for, note_dry_run};
+use super::args::CommitArgs;
+use super::console;
+use super::file_args::FileArgs;
+use super::output::{Field, cell};
+use crate::error::Result;
+use crate::project::Reference;
+use crate::query::table_named;
+use crate::run::backfill::{self, Dump, Placement, Replayed};
+use crate::run::{Job, RunOptions};
+use crate::time::{Moment, wall_text};
+use crate::warehouse::Row;
+
+const FIELDS: [Field; 7] = [
+    Field::Text("dump"),
+    Field::Text("run_time"),
+    Field::Text("status"),
+    Field::Number("inserted"),
+    Field::Number("updated"),
+    Field::Number("deleted"),
+    Field::Number("version"),
+];
+
+/// Build history from dated copies of the source, a commit each; those already loaded are skipped
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  dimsnap backfill couriers_snapshot dumps/couriers-*.csv
+  dimsnap backfill couriers_snapshot export.xlsx --now 2025-12-31
+  dimsnap backfill couriers_snapshot --from-table raw.couriers_daily --date-column loaded_on")]
+pub struct Args {
+    /// The snapshot
+    name: String,
+    /// Files with a date in their names, such as couriers-2026-03-01.csv
+    #[arg(value_name = "FILE", required_unless_present = "from_table")]
+    paths: Vec<PathBuf>,
+    /// The time of a single file
+    #[arg(long, value_name = "TIME", value_parser = Moment::parse)]
+    now: Option<Moment>,
+    /// A table that holds a whole copy of the source for each date
+    #[arg(long, value_name = "TABLE", requires = "date_column", conflicts_with_all = ["paths", "now"])]
+    from_table: Option<String>,
+    /// Its column that dates the copies
+    #[arg(long, value_name = "COLUMN", requires = "from_table")]
+    date_column: Option<String>,
+    /// Which source('a', 'b') or ref('x') the dumps are copies of, if the snapshot reads several
+    #[arg(long, value_name = "CALL", value_parser = Reference::parse)]
+    source: Option<Reference>,
+    /// Go on even above `max_deleted` or `max_changed`
+    #[arg(long)]
+    force: bool,
+    #[command(flatten)]
+    commit: CommitArgs,
+    #[command(flatten)]
+    files: FileArgs,
+}
+
+pub fn run(app: &App, args: &Args) -> Result<()> {
+    let options = RunOptions {
+        write: args.commit.options(),
+        force: args.force,
+        warn_error: app.global.warn_error,
+        files: args.files.options()?,
+        ..RunOptions::default()
+    };
+    let mut dumps = Dump::of_files(&args.paths, args.now)?;
+    let Opened { project, snapshot, session } =
+        &app.open(&args.name, access_for(&options.write))?;
+    if let Some((table, column)) = args.from_table.as_ref().zip(args.date_column.as_ref()) {
+        dumps = Dump::of_table(session.as_ref(), &table_named(project, table)?, column)?;
+    }
+    let (progress, mut rows) = (console::Progress::new(dumps.len()), Vec::new());
+    let job = Job::new(project, snapshot, session, &options);
+    let done = backfill::backfill(&job, &dumps, args.source.as_ref(), |replayed| {
+        progress.start(&replayed.dump.label);
+        progress.finish_step();
+        console::warnings(&args.name, &replayed.outcome.warnings);
+        rows.push(row(&replayed, options.write.dry_run));
+    });
+    drop(progress);
+    note_dry_run(&options.write);
+    let printed =
+        if rows.is_empty() && done.is_err() { Ok(()) } else { app.output.fields(&FIELDS, rows) };
+    done.map_err(about(&args.name)).and(printed)
+}
+
+fn row(replayed: &Replayed<'_>, dry_run: bool) -> Row {
+    let Replayed { dump, time, placement, outcome } = replayed;
+    let status = match placement {
+        Placement::Skipped => "skipped",
+        Placement::Prepended => "prepended",
+        Placement::Appended => "appended",
+    };
+    let count = |count: u64| cell(count).filter(|_| !dry_run && *placement != Placement::Skipped);
+    vec![
+        cell(&dump.label),
+        cell(wall_text(*time)),
+        cell(status),
+        count(outcome.counts.inserted),
+        count(outcome.counts.updated),
+        count(outcome.counts.deleted),
+        outcome.version.filter(|_| outcome.committed).and_then(cell),
+    ]
+}

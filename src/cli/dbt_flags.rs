@@ -1,0 +1,95 @@
+//! dbt's other flags and variables, so that a script that calls dbt can call dimsnap.
+
+use clap::{Arg, ArgAction, ArgMatches, Command};
+
+use crate::error::{Error, Result};
+
+/// Switches that change nothing here, in both their forms.
+const IGNORED_SWITCHES: [&str; 16] = [
+    "partial-parse",
+    "partial-parse-file-diff",
+    "version-check",
+    "send-anonymous-usage-stats",
+    "static-parser",
+    "use-experimental-parser",
+    "populate-cache",
+    "cache-selected-only",
+    "use-colors-file",
+    "log-cache-events",
+    "print",
+    "introspect",
+    "single-threaded",
+    "show-resource-report",
+    "use-fast-test-edges",
+    "favor-state",
+];
+
+/// The other forms of switches that do something.
+const IGNORED_FORMS: [&str; 8] = [
+    "use-colors",
+    "write-json",
+    "no-quiet",
+    "no-debug",
+    "no-fail-fast",
+    "no-empty",
+    "no-defer",
+    "show-all-deprecations",
+];
+
+const IGNORED_OPTIONS: [&str; 10] = [
+    "log-path",
+    "log-level",
+    "log-level-file",
+    "log-format-file",
+    "log-file-max-bytes",
+    "printer-width",
+    "record-timing-info",
+    "indirect-selection",
+    "state",
+    "defer-state",
+];
+
+/// These would change the result, so passing over them would be a silent difference.
+const REFUSED: [(&str, ArgAction, &str); 2] = [
+    ("defer", ArgAction::SetTrue, "run it against the target that has the tables"),
+    ("warn-error-options", ArgAction::Set, "use --warn-error, which covers every warning"),
+];
+
+pub fn extend(command: Command) -> Command {
+    let hidden = |name: String, action| {
+        Arg::new(name.clone()).long(name).action(action).global(true).hide(true)
+    };
+    let switches =
+        IGNORED_SWITCHES.iter().flat_map(|name| [(*name).to_owned(), format!("no-{name}")]);
+    let switches =
+        switches.chain(IGNORED_FORMS.map(str::to_owned)).map(|name| hidden(name, ArgAction::Count));
+    let options = IGNORED_OPTIONS.map(|name| hidden(name.to_owned(), ArgAction::Append));
+    let refused = REFUSED.map(|(name, action, _)| hidden(name.to_owned(), action));
+    with_engine_variables(command.args(switches).args(options).args(refused))
+}
+
+pub fn check(matches: &ArgMatches) -> Result<()> {
+    let is_given =
+        |name: &str| matches.value_source(name) == Some(clap::parser::ValueSource::CommandLine);
+    match REFUSED.iter().find(|(name, ..)| is_given(name)) {
+        Some((name, _, instead)) => {
+            Err(Error::usage(format!("dimsnap does not support --{name}")).hint(*instead))
+        }
+        None => Ok(()),
+    }
+}
+
+/// `DBT_ENGINE_X` comes before `DBT_X`, and an empty variable counts as unset.
+fn with_engine_variables(command: Command) -> Command {
+    let choose = |arg: Arg| {
+        let Some(plain) = arg.get_env().map(|name| name.to_string_lossy().into_owned()) else {
+            return arg;
+        };
+        let is_set = |name: &String| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+        match [plain.replacen("DBT_", "DBT_ENGINE_", 1), plain].into_iter().find(is_set) {
+            Some(name) => arg.env(name),
+            None => arg.env(None::<&'static str>),
+        }
+    };
+    command.args_override_self(true).mut_args(choose).mut_subcommands(with_engine_variables)
+}

@@ -1,0 +1,139 @@
+//! The command line: one file for each command. This is the only code that prints.
+
+mod app;
+mod args;
+mod backfill;
+mod branch;
+mod changes;
+mod compile;
+mod completions;
+mod console;
+mod dbt_flags;
+mod diff;
+mod expire;
+mod file_args;
+mod forget;
+mod history;
+mod join;
+mod log;
+mod ls;
+mod output;
+mod prune;
+mod publish;
+mod query;
+mod repair;
+mod rollback;
+mod snapshot;
+mod sql;
+mod tag;
+mod verify;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use self::app::App;
+use self::args::GlobalArgs;
+use crate::error::{Error, ErrorKind, Result};
+use crate::warehouse;
+
+/// As a shell reports a process that Ctrl-C ended.
+const INTERRUPTED: u8 = 130;
+
+/// Runs dbt snapshots, with a commit log, time travel, rollback, tags and branches.
+///
+/// A REF is a version number, a tag, a branch (`main` is the table), or a time, which means the
+/// last commit at or before it (UTC unless it has an offset). `--as-of` asks when rows were
+/// valid; `--at` asks what the table held at a commit.
+#[derive(Parser)]
+#[command(name = "dimsnap", version, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    global: GlobalArgs,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Snapshot(snapshot::Args),
+    Query(query::Args),
+    History(history::Args),
+    Join(join::Args),
+    Sql(sql::Args),
+    Log(log::Args),
+    Diff(diff::Args),
+    Changes(changes::Args),
+    Rollback(rollback::Args),
+    Tag(tag::Args),
+    Branch(branch::Args),
+    Publish(publish::Args),
+    Expire(expire::Args),
+    Prune(prune::Args),
+    Forget(forget::Args),
+    Verify(verify::Args),
+    Repair(repair::Args),
+    Backfill(backfill::Args),
+    #[command(visible_alias = "list")]
+    Ls(ls::Args),
+    Compile(compile::Args),
+    Completions(completions::Args),
+}
+
+impl Command {
+    fn run(&self, app: &App) -> Result<()> {
+        match self {
+            Self::Snapshot(args) => snapshot::run(app, args),
+            Self::Query(args) => query::run(app, args),
+            Self::History(args) => history::run(app, args),
+            Self::Join(args) => join::run(app, args),
+            Self::Sql(args) => sql::run(app, args),
+            Self::Log(args) => log::run(app, args),
+            Self::Diff(args) => diff::run(app, args),
+            Self::Changes(args) => changes::run(app, args),
+            Self::Rollback(args) => rollback::run(app, args),
+            Self::Tag(args) => tag::run(app, args),
+            Self::Branch(args) => branch::run(app, args),
+            Self::Publish(args) => publish::run(app, args),
+            Self::Expire(args) => expire::run(app, args),
+            Self::Prune(args) => prune::run(app, args),
+            Self::Forget(args) => forget::run(app, args),
+            Self::Verify(args) => verify::run(app, args),
+            Self::Repair(args) => repair::run(app, args),
+            Self::Backfill(args) => backfill::run(app, args),
+            Self::Ls(args) => ls::run(app, args),
+            Self::Compile(args) => compile::run(app, args),
+            Self::Completions(args) => completions::run(args),
+        }
+    }
+}
+
+/// The whole program.
+pub fn main() -> ExitCode {
+    crate::project::load_dotenv();
+    let matches = dbt_flags::extend(Cli::command()).get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    console::configure(&cli.global);
+    // Without the handler Ctrl-C still ends the process, and the server rolls back.
+    let _ = ctrlc::set_handler(|| match warehouse::check_cancelled() {
+        Ok(()) => warehouse::cancel_all(),
+        Err(_) => std::process::exit(INTERRUPTED.into()),
+    });
+    let app = App::new(cli.global, matches.subcommand_name().unwrap_or_default());
+    let done = dbt_flags::check(&matches).and_then(|()| cli.command.run(&app));
+    match done.and_then(|()| console::check_warnings()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => ExitCode::from(report(&error)),
+    }
+}
+
+fn report(error: &Error) -> u8 {
+    let code = match error.kind() {
+        ErrorKind::OutputClosed => return 0,
+        ErrorKind::Failed => 1,
+        ErrorKind::Usage => 2,
+        ErrorKind::Interrupted => INTERRUPTED,
+    };
+    console::error(error);
+    code
+}

@@ -1,0 +1,28 @@
+use super::app::App;
+use super::args::{ConfirmedArgs, time_or_age};
+use super::log;
+use crate::error::Result;
+use crate::history::erase;
+use crate::time::Moment;
+
+/// Delete old closed versions, as a commit that can be rolled back until it expires
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  dimsnap prune couriers_snapshot --closed-before 2020-01-01 --yes"
+)]
+pub struct Args {
+    /// The snapshot
+    name: String,
+    /// Delete the versions that ended before this time, or longer ago than an age such as 5y
+    #[arg(long, value_name = "TIME", value_parser = time_or_age)]
+    closed_before: Moment,
+    #[command(flatten)]
+    confirmed: ConfirmedArgs,
+}
+
+pub fn run(app: &App, args: &Args) -> Result<()> {
+    let commit = app.write(&args.name, &args.confirmed.options()?, |writer| {
+        erase::prune(writer, args.closed_before)
+    })?;
+    log::print_made(app, commit.as_ref(), "no version ended before then")
+}
