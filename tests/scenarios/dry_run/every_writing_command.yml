@@ -7,7 +7,10 @@ steps:
   - {now: 2026-06-01, source: "(1, 'A')"}
   - {now: 2026-06-02, source: "(1, 'B')"}
   - {now: 2026-06-03, source: "(1, 'C')", run: snapshot --branch trial}
-  - {run: tag create items_snapshot kept}
+  - run: tag create items_snapshot kept
+    rows: |
+      1 | A | 2026-06-01 | 2026-06-02
+      1 | B | 2026-06-02 | null
   - {unchanged: true, now: 2026-06-04, run: snapshot --branch other --dry-run}
   - {unchanged: true, now: 2026-06-04, run: snapshot --audit --dry-run}
   - {unchanged: true, run: rollback items_snapshot --to 1 --dry-run}

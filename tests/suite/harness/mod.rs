@@ -16,7 +16,7 @@ pub use cluster::{Cluster, succeed};
 pub use command::{Invocation, Outcome, Running, json_text};
 pub use engine::{Engine, Session};
 pub use items::{TABLE, assert_invariants};
-pub use rows::{Row, Table, assert_rows, assert_same, lines, literal, quoted};
+pub use rows::{Row, Table, assert_rows, assert_same, lines, literal, quoted, tuple};
 pub use sandbox::Sandbox;
 pub use suite::Suite;
 

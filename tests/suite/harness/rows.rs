@@ -100,6 +100,12 @@ pub fn assert_same(what: &str, expected: &[String], found: &[String]) {
     panic!("mismatch in {what} (- only expected, + only found):\n{report}");
 }
 
+/// As `('1', null)`.
+pub fn tuple(row: &Row) -> String {
+    let cells = row.iter().map(|cell| cell.as_deref().map_or("null".to_owned(), literal));
+    format!("({})", cells.collect::<Vec<_>>().join(", "))
+}
+
 pub fn literal(text: &str) -> String {
     format!("'{}'", text.replace('\'', "''"))
 }

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use self::generate::Generator;
 use self::rules::{COLUMNS, Model, Record, Time, Verdict};
 use crate::harness::{Engine, Row, Sandbox, Suite};
-use crate::harness::{assert_invariants, assert_same, first_seed, lines, literal, setting};
+use crate::harness::{assert_invariants, assert_same, first_seed, lines, setting, tuple};
 
 /// The histories of one test are snapshots of one project, so that they share each process.
 const HISTORIES_PER_TEST: u64 = 10;
@@ -96,19 +96,14 @@ impl History {
             "drop table if exists raw.{name}; create table raw.{name} ({});",
             generator.column_definitions()
         );
-        let tuples: Vec<_> = source.iter().map(|record| self.tuple(record)).collect();
+        let tuples: Vec<_> =
+            source.iter().map(|record| tuple(&cells(record, generator.options.columns))).collect();
         if !tuples.is_empty() {
             statements += &format!("\ninsert into raw.{name} values {}", tuples.join(", "));
         }
         sandbox.session().execute(&statements);
         self.story.push(format!("# {name} at {now}: {config}\n{statements}"));
         source
-    }
-
-    fn tuple(&self, record: &Record) -> String {
-        let cells = cells(record, self.generator.options.columns);
-        let literals = cells.iter().map(|cell| cell.as_deref().map_or("null".to_owned(), literal));
-        format!("({})", literals.collect::<Vec<_>>().join(", "))
     }
 
     fn judge(

@@ -1,6 +1,7 @@
 //! The commit log: time travel, rollback, tags, branches and expiry.
 
 mod interleaved;
+mod stored;
 mod stories;
 
 use std::collections::BTreeMap;
@@ -12,6 +13,7 @@ use crate::harness::{Row, Sandbox, Suite, TABLE, assert_same, json_text, lines};
 pub fn register(suite: &mut Suite) {
     interleaved::register(suite);
     stories::register(suite);
+    stored::register(suite);
 }
 
 /// A row by column name, without its NULLs, so that rows compare across added columns.
