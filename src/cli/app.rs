@@ -41,7 +41,6 @@ impl App {
             target_path: global.target_path,
             command: self.command.clone(),
             log: Some(console::log),
-            ..LoadOptions::default()
         }
     }
 

@@ -58,10 +58,6 @@ impl Replacement {
 }
 
 impl Edit {
-    pub fn is_empty(&self) -> bool {
-        self.replaced.is_none() && self.closed.is_none() && self.opened.is_none()
-    }
-
     pub fn replacing(replacement: Replacement) -> Self {
         Self { replaced: Some(replacement), ..Self::default() }
     }

@@ -34,4 +34,4 @@ pub use reference::Ref;
 pub use refs::{NamedRef, RefKind};
 pub use shape::{MetaColumns, Shape, View};
 pub use versions::{Version, Versions};
-pub use writer::{AfterWrite, Entry, WriteOptions, Writer};
+pub use writer::{Entry, WriteOptions, Writer};

@@ -44,17 +44,9 @@ impl<'a> Reader<'a> {
         self.store.warehouse
     }
 
-    pub fn definition(&self) -> &'a Definition {
-        self.store.definition
-    }
-
     /// Whether there is a log that this user may read.
     pub fn has_log(&self) -> bool {
         self.head.is_some()
-    }
-
-    pub fn has_table(&self) -> bool {
-        self.columns.is_some()
     }
 
     /// The table as it is, whoever wrote it.
