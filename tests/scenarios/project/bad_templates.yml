@@ -28,6 +28,6 @@ steps:
       missing_env_var: ["snapshots/broken.sql:3", NOT_SET_ANYWHERE]
       unknown_macro: ["snapshots/broken.sql:3", no_such_macro]
       syntax: ["snapshots/broken.sql:3"]
-      recursion: [recursion]
+      recursion: [macros/forever.sql, limit]
       endless_work: [snapshots/broken.sql]
       refs_itself: [broken, cycle]

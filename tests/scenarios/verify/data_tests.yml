@@ -29,6 +29,9 @@ steps:
       accepted_values, relationships: (4711, 'Z', 'x')
   - run: verify
     exit: 1
-    findings: fail | 1
+    findings:
+      unique, combination: fail | 2
+      not_null, accepted_values, relationships: fail | 1
+    stdout: ["4711"]
   - run: verify items_snapshot --at 1
     findings: ""

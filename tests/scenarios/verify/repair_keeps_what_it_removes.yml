@@ -11,7 +11,8 @@ steps:
     show: id, dbt_valid_from, dbt_valid_to
     rows: |
       1 | 2026-01-01 | null
-      2 | 2026-01-01 | null
+      2 | 2026-01-01 | 2026-06-01
+      2 | 2026-06-01 | null
       3 | 2099-01-01 | 2099-01-01 00:00:00.000001
       4 | 2026-03-01 | null
   - run: repair items_snapshot

@@ -7,5 +7,5 @@ steps:
     source: (1, 'B')
     sql: update analytics._dimsnap_log_items_snapshot set format = 999
     exit: 1
-    stderr: ["999", newer]
+    stderr: ["999", upgrade]
   - {run: log items_snapshot, exit: 1, stderr: ["999"]}

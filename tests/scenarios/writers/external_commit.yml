@@ -4,18 +4,21 @@ steps:
   - now: 2026-06-01
     source: (1, 'A', '2026-01-01')
   - run: tag create items_snapshot audited
+  - now: 2026-06-01 12:00:00
+    source: (1, 'A', '2026-01-01'), (2, 'N', '2026-01-01')
   - run: tag create items_snapshot copied --copy
-  - sql: update analytics.items_snapshot set dbt_valid_to = '2026-02-01'
+  - sql: update analytics.items_snapshot set dbt_valid_to = '2026-02-01' where id = 1
     run: query items_snapshot --at 1
     exit: 1
     stderr: [writer]
   - now: 2026-06-02
     source: (1, 'B', '2026-03-01')
     stderr: ["warning:", audited]
-    log: [create, external, snapshot]
+    log: [create, snapshot, external, snapshot]
     rows: |
       1 | A | 2026-01-01 | 2026-02-01
       1 | B | 2026-03-01 | null
+      2 | N | 2026-01-01 | null
   - run: query items_snapshot --at audited
     exit: 1
     stderr: [writer]
@@ -29,7 +32,9 @@ steps:
     output: |
       value | dbt_valid_to
       A | null
-  - run: query items_snapshot --all --at 2
+      N | null
+  - run: query items_snapshot --all --at 3
     output: |
       value | dbt_valid_to
       A | 2026-02-01
+      N | null

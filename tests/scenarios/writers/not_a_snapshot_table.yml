@@ -6,4 +6,4 @@ steps:
     source: (1, 'B')
     sql: create schema analytics; create table analytics.items_snapshot as select * from raw.items
     exit: 1
-    stderr: [items_snapshot, dbt_valid_from]
+    stderr: [items_snapshot, dbt_scd_id, alias]

@@ -9,6 +9,12 @@ use super::{Row, literal};
 
 const FILE_NAME: &str = "warehouse.duckdb";
 
+thread_local! {
+    /// Starting DuckDB takes far longer than attaching a file to it.
+    static INSTANCE: Connection =
+        Connection::open_in_memory_with_flags(Config::default().threads(1).unwrap()).unwrap();
+}
+
 pub struct File(PathBuf);
 
 impl File {
@@ -19,10 +25,10 @@ impl File {
 
 impl Database for File {
     fn connect(&self) -> Box<dyn Session> {
-        let config = Config::default().threads(1).unwrap();
-        let connection = Connection::open_with_flags(&self.0, config).unwrap();
-        connection.execute_batch("set TimeZone = 'UTC'").unwrap();
-        Box::new(connection)
+        let mut session = Attached(INSTANCE.with(Connection::try_clone).unwrap());
+        let path = literal(&self.url());
+        session.execute(&format!("attach {path} as warehouse; use warehouse; set TimeZone = 'UTC'"));
+        Box::new(session)
     }
 
     fn profile(&self) -> serde_json::Value {
@@ -47,9 +53,17 @@ impl Database for File {
     }
 }
 
-impl Session for Connection {
+struct Attached(Connection);
+
+impl Drop for Attached {
+    fn drop(&mut self) {
+        let _ = self.try_execute("use memory; detach warehouse");
+    }
+}
+
+impl Session for Attached {
     fn try_execute(&mut self, statements: &str) -> Result<(), String> {
-        self.execute_batch(statements).map_err(|error| error.to_string())
+        self.0.execute_batch(statements).map_err(|error| error.to_string())
     }
 
     fn try_query(&mut self, query: &str) -> Result<Vec<Row>, String> {
@@ -58,7 +72,7 @@ impl Session for Connection {
             let texts = |row: &duckdb::Row| -> duckdb::Result<Row> {
                 (0..row.as_ref().column_count()).map(|index| row.get(index)).collect()
             };
-            self.prepare(&as_text)?.query_map([], texts)?.collect()
+            self.0.prepare(&as_text)?.query_map([], texts)?.collect()
         };
         read().map_err(|error| error.to_string())
     }

@@ -95,7 +95,7 @@ pub struct Step {
     pub stdout: Vec<String>,
     pub never: Vec<String>,
     pub output: Option<Choice<String>>,
-    pub findings: Option<String>,
+    pub findings: Option<Choice<String>>,
     pub unchanged: Option<bool>,
     pub damaged: bool,
     pub show: Option<String>,

@@ -125,7 +125,7 @@ impl Player<'_> {
         for fragment in step.never.iter().chain(&self.scenario.secrets) {
             outcome = outcome.never_shows(fragment);
         }
-        if let Some(expected) = &step.findings {
+        if let Some(expected) = self.pick(&step.findings) {
             let mut checks = outcome.fields(&["status", "failures"]);
             assert!(!checks.is_empty(), "nothing was checked");
             checks.retain(|check| check[0].as_deref() != Some("pass"));
