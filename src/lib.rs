@@ -6,6 +6,7 @@ pub mod cli;
 mod definition;
 mod error;
 mod files;
+mod fixture;
 mod history;
 mod project;
 mod query;

@@ -5,6 +5,7 @@ mod args;
 mod backfill;
 mod branch;
 mod changes;
+mod compare;
 mod compile;
 mod completions;
 mod console;
@@ -26,6 +27,7 @@ mod rollback;
 mod snapshot;
 mod sql;
 mod tag;
+mod test;
 mod verify;
 
 use std::process::ExitCode;
@@ -74,6 +76,8 @@ enum Command {
     Verify(verify::Args),
     Repair(repair::Args),
     Backfill(backfill::Args),
+    Test(test::Args),
+    Compare(compare::Args),
     #[command(visible_alias = "list")]
     Ls(ls::Args),
     Compile(compile::Args),
@@ -101,6 +105,8 @@ impl Command {
             Self::Verify(args) => verify::run(app, args),
             Self::Repair(args) => repair::run(app, args),
             Self::Backfill(args) => backfill::run(app, args),
+            Self::Test(args) => test::run(app, args),
+            Self::Compare(args) => compare::run(app, args),
             Self::Ls(args) => ls::run(app, args),
             Self::Compile(args) => compile::run(app, args),
             Self::Completions(args) => completions::run(args),

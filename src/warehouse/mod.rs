@@ -79,6 +79,9 @@ pub trait Warehouse: Send + Sync {
     /// Creates `table`'s schema if it is missing, safely beside other writers doing the same.
     fn ensure_schema(&self, table: &Relation) -> Result<()>;
 
+    /// Drops `table`'s schema with all that it holds, even after an interrupt. For scratch schemas.
+    fn drop_schema(&self, table: &Relation) -> Result<()>;
+
     /// Gives a column a type that holds all of its values, keeping the table's indexes.
     fn widen(&self, table: &Relation, column: &Column) -> Result<()>;
 

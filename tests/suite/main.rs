@@ -6,6 +6,8 @@
 mod harness;
 
 mod conformance;
+mod files;
+mod fixtures;
 mod input;
 mod model;
 mod process;
@@ -23,5 +25,7 @@ fn main() -> ExitCode {
     conformance::register(&mut suite);
     scenario::register(&mut suite);
     input::register(&mut suite);
+    files::register(&mut suite);
+    fixtures::register(&mut suite);
     suite.run()
 }

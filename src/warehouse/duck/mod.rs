@@ -170,6 +170,12 @@ impl Warehouse for DuckDb {
         self.execute(&sql!("create schema if not exists {schema}"))
     }
 
+    fn drop_schema(&self, table: &Relation) -> Result<()> {
+        let schema = Sql::join(table.database.iter().chain(&table.schema), ".");
+        let statement = sql!("drop schema if exists {schema} cascade");
+        locked(&self.connection).execute_batch(&statement.text()).map_err(failure)
+    }
+
     fn widen(&self, table: &Relation, column: &Column) -> Result<()> {
         // DuckDB alters no table that has an index.
         let indexes = self.indexes(table)?;

@@ -245,6 +245,11 @@ impl Warehouse for Postgres {
         created
     }
 
+    fn drop_schema(&self, table: &Relation) -> Result<()> {
+        let Some(schema) = &table.schema else { return Ok(()) };
+        self.release(&sql!("drop schema if exists {schema} cascade"))
+    }
+
     fn widen(&self, table: &Relation, column: &Column) -> Result<()> {
         let Column { name, data_type } = column;
         self.execute(&sql!("alter table {table} alter column {name} type {data_type} using cast({name} as {data_type})"))
