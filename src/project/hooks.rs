@@ -136,7 +136,7 @@ impl Project {
                 ("_message", Value::from(&result.message)),
             ];
             described.push(dict([
-                ("node", node.to_value(self.config(node)?, relation)),
+                ("node", self.describe(node)?),
                 ("status", result.status.into()),
                 ("message", Value::from(&result.message)),
                 ("execution_time", result.seconds.into()),

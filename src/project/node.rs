@@ -116,13 +116,19 @@ impl Node {
         self.code().map_or_else(|_| Location::new(self.path(), None), |code| code.at.clone())
     }
 
-    /// Seeds and Python models have none.
+    /// A seed has none.
     pub fn code(&self) -> Result<&Code> {
         cached(&self.code, || {
-            if !self.file.has_extension(&["sql"]) {
+            if self.kind == NodeKind::Seed {
                 return Ok(Code::new("", Location::new(self.path(), None)));
             }
             let file = self.package.read_file(&self.file.path);
+            if self.file.has_extension(&["py"]) {
+                return Ok(Code::new(
+                    &python_calls(file.exact()?),
+                    Location::new(self.path(), None),
+                ));
+            }
             Ok(Code::new(file.exact()?, Location::new(self.path(), Some(1))))
         })
     }
@@ -237,6 +243,24 @@ impl Project {
             references: indexmap::IndexSet::<_>::from_iter(references).into_iter().collect(),
         }
     }
+}
+
+/// A Python model's `dbt.config(...)` and `dbt.ref(...)` take only literals, which Jinja can read.
+fn python_calls(text: &str) -> String {
+    let call = |(start, _): (usize, &str)| {
+        let rest = &text[start + "dbt.".len()..];
+        let is_wanted = ["config(", "ref(", "source("].iter().any(|name| rest.starts_with(name));
+        let mut depth = 0;
+        let end = rest.find(|c| {
+            depth += i32::from(c == '(') - i32::from(c == ')');
+            c == ')' && depth == 0
+        });
+        let lines = rest[..=end.filter(|_| is_wanted)?].lines();
+        let code: Vec<_> = lines.map(|line| line.split(" #").next().unwrap_or(line)).collect();
+        let is_comment = text[..start].rsplit('\n').next().is_some_and(|line| line.contains('#'));
+        (!is_comment).then(|| format!("{{{{ {} }}}}", code.join("\n")))
+    };
+    text.match_indices("dbt.").filter_map(call).collect()
 }
 
 /// Where a `config()` call mentions `name`.

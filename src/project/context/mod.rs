@@ -2,6 +2,7 @@
 
 mod adapter;
 mod config;
+mod graph;
 mod namespace;
 mod query;
 mod relation;
@@ -252,9 +253,8 @@ impl Scope {
             "schema" => self.this()?.schema().into(),
             "database" => self.this()?.database().into(),
             "model" => match &self.node {
-                Some(node) => {
-                    node.to_value(self.config()?.unwrap_or(&Config::default()), &self.this()?)
-                }
+                Some(node) if self.executing().is_some() => project.describe(node)?,
+                Some(node) => node.to_value(&Config::default(), &self.this()?),
                 None => return Ok(None),
             },
             "execute" => self.executing().is_some().into(),
@@ -283,7 +283,9 @@ impl Scope {
             "api" => adapter::api(),
             "builtins" => Value::from_object(Builtins(Arc::clone(self))),
             "context" => self.as_value(),
-            "graph" | "selected_resources" => {
+            "graph" if self.executing().is_some() => graph::Graph::of(project),
+            "graph" => dict::<&str>([]),
+            "selected_resources" | "compiled_code" => {
                 return Err(Error::usage(format!("dimsnap does not have dbt's `{name}`")));
             }
             _ => return Ok(query::function_named(self, name)),

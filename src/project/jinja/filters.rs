@@ -51,6 +51,12 @@ pub fn register(environment: &mut Environment<'static>) {
         environment.add_filter(name, call);
     }
     environment.add_test("callable", |value: &Value| value.kind() == ValueKind::Plain);
+    // A relation is a mapping in dbt, and packages check for that.
+    environment.add_test("mapping", |value: &Value| {
+        value.kind() == ValueKind::Map
+            || value.get_attr("metadata").is_ok_and(|it| !it.is_undefined())
+    });
+    environment.add_filter("is_list", |value: &Value| value.kind() == ValueKind::Seq);
     environment.add_test("sequence", is_collection);
     environment.add_test("iterable", is_collection);
 }

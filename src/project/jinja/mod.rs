@@ -59,6 +59,10 @@ impl Jinja {
 
     pub fn with_macros(macros: Arc<Macros>) -> Self {
         let mut environment = PLAIN.0.clone();
+        // These convert only in YAML. In SQL dbt lets the value through, so 'false' stays true.
+        for filter in ["as_bool", "as_number", "as_native", "as_text"] {
+            environment.add_filter(filter, |value: Value| value);
+        }
         environment.set_loader(move |name| macros.template(name));
         Self(environment)
     }
@@ -146,7 +150,16 @@ fn cause(error: &minijinja::Error) -> Error {
         return explain(inner);
     }
     let detail = error.detail().unwrap_or_default();
+    // Such a line counts from the start of the macro or block, not of the file.
+    let detail = match detail.rsplit_once(", from line ") {
+        Some((detail, _)) => &format!("{detail})"),
+        None => detail,
+    };
     match error.kind() {
+        ErrorKind::UnknownMethod if detail.starts_with("undefined ") => {
+            Error::usage(detail.replacen("undefined has no method named", "cannot call", 1))
+                .hint("if that is a package, install it with `dbt deps`")
+        }
         ErrorKind::OutOfFuel => {
             Error::usage(format!("the template's work is over the limit of {MAX_STEPS} steps"))
                 .hint("look for a loop that runs or grows far more than was meant")

@@ -40,7 +40,7 @@ impl Project {
         Ok(options)
     }
 
-    fn description(&self, entry: Entry<'_>) -> Result<Option<String>> {
+    pub(in crate::project) fn description(&self, entry: Entry<'_>) -> Result<Option<String>> {
         let project = self.clone();
         let doc = function(move |_, arguments| {
             let names: Vec<_> = arguments.positional.iter().map(ToString::to_string).collect();

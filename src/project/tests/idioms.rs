@@ -55,7 +55,7 @@ idioms! {
         "", "{{ 'x' | int }} {{ '4.7' | int }} {{ 'x' | int(9) }} {{ missing | length }} {{ [{'n': 1}, {'n': 2}] | join(',', attribute='n') }} \
         {{ 'a' is sequence }} {{ none is iterable }} {{ 5 | replace(5, 6) }} {{ 'aaa' | replace('a', 'b', 1) }} {{ none | trim }}"
         => "0 4 9 0 1,2 True False 6 baa None";
-    as_bool_and_as_number: "", "{{ 'True' | as_bool }} {{ '5' | as_number }} {{ '[1]' | as_native }}" => "True 5 [1]";
+    as_bool_converts_nothing_in_sql: "", "{{ 'yes' if 'false' | as_bool }} {{ '05' | as_number }}" => "yes 05";
     json_and_yaml:
         "", "{{ tojson({'b': [1, none], 'a': 'é'}) }} {{ fromjson('{\"a\": 2}').a }} {{ fromyaml('a: [x]').a[0] }} {{ fromjson('{', 0) }}"
         => r#"{"b": [1, null], "a": "\u00e9"} 2 x 0"#;
@@ -88,6 +88,8 @@ idioms! {
     relations_are_created_and_changed:
         "", "{% set r = api.Relation.create(schema='a', identifier='b') %}{{ r }} {{ r.incorporate(path={'identifier': 'c'}).quote(schema=false) }} \
         {{ adapter.quote('x') }} {{ r.database }} {{ r | string | replace('\"', '') }} {{ r | lower }}" => r#""a"."b" a."c" "x" None a.b "a"."b""#;
+    a_relation_passes_for_a_mapping:
+        "", "{% set r = source('raw', 'bikes') %}{{ r is mapping and r.get('metadata', {}).get('type').endswith('Relation') }} {{ 'r' is mapping }}" => "True False";
     a_broken_macro_does_not_stop_its_neighbours:
         "{% macro bad() %}{{ f( }}{% if %}{% endmacro %}{% macro good() %}ok{% endmacro %}", "{{ good() }}" => "ok";
     target_and_flags: "", "{{ target.name }} {{ target.type }} {{ target.database }} {{ flags.WHICH }} {{ execute }} {{ invocation_id | length }}"
@@ -210,4 +212,19 @@ fn an_error_points_into_the_macro_that_has_it() {
     );
     assert_has(sample("select {{ audit.compare() }}"), &["s.sql:3:", "`audit`"]);
     assert_has(sample("select {{ adapter.rename_relation() }}"), &["`adapter.rename_relation`"]);
+}
+
+#[test]
+fn model_and_graph_describe_nodes() {
+    let properties = "snapshots:\n  - name: s\n    columns: [{name: id, description: Key}]\n";
+    let query = "{{ ref('m').name }} {% if execute %}{{ model.columns.id.description }} {{ model.depends_on.nodes }} \
+        {{ graph.nodes.values() | selectattr('resource_type', '==', 'model') | map(attribute='alias') | list }} \
+        {{ graph.sources.values() | map(attribute='name') | list }}{% endif %}";
+    let sample = Sample::new()
+        .file("models/m.sql", "{{ config(alias='n') }}")
+        .file("models/p.yml", properties);
+    assert_eq!(
+        sample.block("s", "", query).compiled().unwrap(),
+        "n Key ['model.shop.m'] ['n'] ['bikes', 'docks']"
+    );
 }

@@ -188,3 +188,15 @@ fn only_literal_calls_are_references() {
         assert_has(Reference::parse(wrong).unwrap_err(), &["neither a source nor a ref"]);
     }
 }
+
+#[test]
+fn a_python_model_has_its_config_and_references() {
+    let model = "def model(dbt, session):\n    dbt.config(\n        alias='made', # why\n        packages=['a'])\n    # dbt.ref('s')\n    return dbt.ref(\"base\").limit(dbt.config.get('n'))\n";
+    let sample = Sample::new().file("models/m.py", model).block("base", "", "select 1").block(
+        "s",
+        "",
+        "{{ ref('m').name }}",
+    );
+    assert_eq!(sample.compiled().unwrap(), "made");
+    assert_eq!(sample.snapshot("s").unwrap().depends_on, ["base"]);
+}
