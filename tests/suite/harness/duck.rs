@@ -27,7 +27,8 @@ impl Database for File {
     fn connect(&self) -> Box<dyn Session> {
         let mut session = Attached(INSTANCE.with(Connection::try_clone).unwrap());
         let path = literal(&self.url());
-        session.execute(&format!("attach {path} as warehouse; use warehouse; set TimeZone = 'UTC'"));
+        session
+            .execute(&format!("attach {path} as warehouse; use warehouse; set TimeZone = 'UTC'"));
         Box::new(session)
     }
 

@@ -239,14 +239,15 @@ impl<'a> World<'a> {
     fn drop_branch(&mut self, name: &str) {
         self.write(&format!("branch drop items_snapshot {name}"));
         self.branches.remove(name);
-        self.loosen(|commit| commit.branch == name);
+        self.release_commits_of(name);
     }
 
-    fn loosen(&mut self, affected: impl Fn(&Commit) -> bool) {
-        let commits = self.commits.values_mut();
-        for commit in commits.filter(|commit| affected(commit) && commit.reading == Reading::Works)
-        {
-            commit.reading = Reading::MayWork;
+    /// A branch's own commits need not outlast its dropping or publishing.
+    fn release_commits_of(&mut self, branch: &str) {
+        for commit in self.commits.values_mut() {
+            if commit.branch == branch && commit.reading == Reading::Works {
+                commit.reading = Reading::MayWork;
+            }
         }
     }
 
@@ -273,6 +274,7 @@ impl<'a> World<'a> {
         }
         outcome.exits(0);
         assert_same_cells("the published table", &merged, &table_rows(self.sandbox));
+        self.release_commits_of(name);
         self.note_main();
         self.branches.insert(name.to_owned(), Branch { base: self.head(), head: self.head() });
     }
