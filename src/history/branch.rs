@@ -91,6 +91,7 @@ pub fn publish(
                 check_mergeable(&versions, [base, head, tip.commit], &replacement.doomed)?;
                 replacement.on = branch.shape.identity();
                 entry.run_time = entry.run_time.max(head.run_time);
+                entry.state.run_instant = entry.state.run_instant.max(head.state.run_instant);
                 entry.state.mark.clone_from(&head.state.mark);
                 entry.state.observed_from = head.state.observed_from;
             }

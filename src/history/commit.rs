@@ -93,6 +93,8 @@ pub struct State {
     pub rules: Rules,
     /// The zone of run times.
     pub zone: String,
+    /// The last run's time in UTC, which orders runs even when clocks go back.
+    pub run_instant: Option<NaiveDateTime>,
     /// Columns that a rollback emptied, which count as new when a source next has them.
     pub dormant: Vec<Ident>,
     /// Where `lookback` counts from.

@@ -51,6 +51,7 @@ struct StoredState {
     check_cols: Option<Vec<String>>,
     hard_deletes: String,
     zone: String,
+    run_instant: Option<NaiveDateTime>,
     dormant: Vec<Ident>,
     mark: Option<String>,
     observed_from: Option<NaiveDateTime>,
@@ -63,7 +64,8 @@ struct StoredState {
 
 /// Fills in what follows from a new commit's other fields.
 pub fn seal(commit: &mut Commit, parent: Option<&Commit>) -> Result<()> {
-    let State { shape, rules, zone, dormant, mark, observed_from } = commit.state.clone();
+    let State { shape, rules, zone, run_instant, dormant, mark, observed_from } =
+        commit.state.clone();
     let stored = StoredState {
         columns: shape.columns,
         unique_key: shape.key,
@@ -80,6 +82,7 @@ pub fn seal(commit: &mut Commit, parent: Option<&Commit>) -> Result<()> {
         check_cols: rules.check_cols,
         hard_deletes: rules.hard_deletes,
         zone,
+        run_instant,
         dormant,
         mark,
         observed_from,
@@ -164,6 +167,7 @@ pub fn from_row(dialect: Dialect, row: &Row) -> Result<Commit> {
             hard_deletes: stored.hard_deletes,
         },
         zone: stored.zone,
+        run_instant: stored.run_instant,
         dormant: stored.dormant,
         mark: stored.mark,
         observed_from: stored.observed_from,

@@ -166,6 +166,7 @@ impl<'a> Writer<'a> {
             shape,
             rules: Rules::of(self.store.definition),
             zone: self.zone.clone(),
+            run_instant: None,
             dormant: Vec::new(),
             mark: None,
             observed_from: None,

@@ -11,7 +11,7 @@ use crate::warehouse::Warehouse;
 pub struct RunTime {
     /// In the snapshot's zone.
     pub wall: NaiveDateTime,
-    utc: NaiveDateTime,
+    pub utc: NaiveDateTime,
 }
 
 impl RunTime {

@@ -203,10 +203,9 @@ impl<'a> Job<'a> {
     }
 
     fn check_order(&self, run_time: RunTime, tip: Option<&Commit>) -> Result<()> {
-        let last = tip
-            .and_then(|tip| tip.run_time)
-            .filter(|_| self.options.now.is_some() && self.dump.is_none());
-        let Some(last) = last.filter(|last| run_time.wall < *last) else { return Ok(()) };
+        let is_chosen = self.options.now.is_some() && self.dump.is_none();
+        let later = tip.filter(|tip| is_chosen && tip.state.run_instant > Some(run_time.utc));
+        let Some(last) = later.and_then(|tip| tip.run_time) else { return Ok(()) };
         Err(Error::failed(format!(
             "--now {} is before the last run's time, {}",
             wall_text(run_time.wall),

@@ -75,6 +75,7 @@ impl Plan {
         entry.counts.inserted =
             context.warehouse.count(&sql!("select count(*) from {dated} as dated"))?;
         entry.run_time = Some(context.run_time.wall);
+        entry.state.run_instant = Some(context.run_time.utc);
         entry.state.observed_from = entry.run_time;
         entry.state.mark = next_mark(context, &dated, None)?;
         Ok(Self {
@@ -113,6 +114,7 @@ impl Plan {
         let mut entry = Entry::following(tip, Operation::Snapshot);
         (entry.counts, entry.run_time) = (counts, Some(context.run_time.wall));
         let state = &mut entry.state;
+        state.run_instant = Some(context.run_time.utc);
         state.mark.take_if(|_| state.rules != Rules::of(job.definition));
         (state.shape, state.rules) = (context.shape().clone(), Rules::of(job.definition));
         state.dormant.retain(|name| !context.schema.new_columns.contains(name));

@@ -1,6 +1,7 @@
 //! Embedded DuckDB.
 
 mod database;
+mod widen;
 
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -52,19 +53,6 @@ impl DuckDb {
 
     fn next_staged(&self, purpose: &str) -> Relation {
         locked(&self.staged).next(&Relation::new(Some("temp"), Some("main"), ""), purpose)
-    }
-
-    /// The name of each index on `table`, and the statement that made it.
-    fn indexes(&self, table: &Relation) -> Result<Vec<(Relation, Sql)>> {
-        let name = Sql::literal(table.name.name());
-        let rows = self.rows(&sql!(
-            "select index_name, sql from duckdb_indexes() where {} and lower(table_name) = lower({name})",
-            in_schema_of(table)
-        ))?;
-        let index = |row: &super::Row| {
-            Some((table.sibling(row.first()?.as_ref()?), Sql::raw(row.get(1)?.as_ref()?)))
-        };
-        Ok(rows.iter().filter_map(index).collect())
     }
 }
 
@@ -177,17 +165,7 @@ impl Warehouse for DuckDb {
     }
 
     fn widen(&self, table: &Relation, column: &Column) -> Result<()> {
-        // DuckDB alters no table that has an index.
-        let indexes = self.indexes(table)?;
-        for (index, _) in &indexes {
-            self.execute(&sql!("drop index {index}"))?;
-        }
-        self.execute(&sql!(
-            "alter table {table} alter column {} type {}",
-            column.name,
-            column.data_type
-        ))?;
-        indexes.iter().try_for_each(|(_, create)| self.execute(create))
+        widen::widen(self, table, column)
     }
 
     fn default_zone(&self) -> Result<String> {
