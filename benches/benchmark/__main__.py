@@ -1,0 +1,57 @@
+"""Runs the chosen cases and prints a Markdown table of medians, ratios and peak memory."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import tempfile
+from contextlib import ExitStack
+from fnmatch import fnmatch
+from pathlib import Path
+
+from .bench import Bench
+from .cases import CASES, Measures
+from .engines import DuckDb, Engine, postgres_server
+from .tools import Project
+
+HEADER = """\
+| Case | dimsnap, s | MB | dbt, s | MB | Times faster | Compared with | s | dimsnap takes |
+|---|--:|--:|--:|--:|--:|---|--:|--:|"""
+
+
+def table_row(name: str, measures: Measures) -> str:
+    ours, dbt = measures.pop("dimsnap"), measures.pop("dbt", None)
+    cells = [f"`{name}`", f"{ours.seconds:.2f}", f"{ours.peak_megabytes:.0f}"]
+    if dbt:
+        cells += [f"{dbt.seconds:.1f}", f"{dbt.peak_megabytes:.0f}"]
+        cells.append(f"{dbt.seconds / ours.seconds:.1f}")
+    cells += [""] * (6 - len(cells))
+    for label, other in measures.items():
+        cells += [label, f"{other.seconds:.2f}", f"{ours.seconds / other.seconds:.2f}x"]
+    return f"| {' | '.join(cells + [''] * (9 - len(cells)))} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
+    parser.add_argument("cases", nargs="*", default=["*"], help=f"patterns of: {', '.join(CASES)}")
+    parser.add_argument("--bin", required=True, help="the dimsnap binary")
+    parser.add_argument("--postgres-bin", type=Path, required=True, help="the folder of initdb")
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--no-dbt", action="store_true", help="leave out the slowest part")
+    options = parser.parse_args()
+    names = [name for name in CASES if any(fnmatch(name, pattern) for pattern in options.cases)]
+    if not names or options.repeats < 1:
+        parser.error("nothing to run: check the patterns and --repeats")
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="dimsnap-benchmark-")))
+        engines: dict[str, Engine] = {"duckdb": DuckDb(folder)}
+        if any(name.startswith("postgres") for name in names):
+            engines["postgres"] = stack.enter_context(postgres_server(options.postgres_bin))
+        project = Project(folder, os.path.abspath(options.bin))
+        bench = Bench(engines, folder, options.repeats, not options.no_dbt, project)
+        print(HEADER, flush=True)
+        for name in names:
+            print(table_row(name, CASES[name](bench)), flush=True)
+
+
+main()

@@ -1,0 +1,184 @@
+"""What is measured. Each case gives dimsnap's measure first, then those it is compared with."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import duckdb
+
+from .bench import BASE, SNAPSHOT, WORK, Bench, Tool, checksum, project_files
+from .engines import execute
+from .tools import Measure
+from .workload import FIRST_RUN, SECOND_RUN, TABLE, Workload
+
+Measures = dict[str, Measure]
+MILLION = 1_000_000
+
+
+def second_run(workload: Workload, bench: Bench) -> Measures:
+    bench.prepare(workload)
+    plain = bench.sql(workload, workload.plain_merge())
+    return bench.contest(workload, bench.runners() | {"plain merge": plain})
+
+
+def first_load(workload: Workload, bench: Bench) -> Measures:
+    bench.prepare(workload, loaded=False)
+    return bench.contest(workload, bench.runners(FIRST_RUN))
+
+
+def no_change(workload: Workload, bench: Bench) -> Measures:
+    bench.prepare(workload)
+    address, log = bench.address(workload), f"analytics._dimsnap_log_{SNAPSHOT}"
+    tools = {
+        "dimsnap": run(bench),
+        "comparing join": bench.sql(workload, workload.comparing_join()),
+    }
+    return bench.contest(
+        workload,
+        tools,
+        lambda: (checksum(address, workload), execute(address, f"select count(*) from {log}")),
+    )
+
+
+def run(bench: Bench, *flags: str) -> Tool:
+    return lambda: bench.project.dimsnap("snapshot", "--now", SECOND_RUN, *flags)
+
+
+def large_project(bench: Bench) -> Measures:
+    workload = Workload("duckdb", 1000)
+    names = [f"items_{number}" for number in range(100)]
+    files = project_files(dict.fromkeys(names, workload))
+    for number in range(2000):
+        parent = f"ref('model_{number // 2}')" if number else "source('raw', 'items')"
+        files[f"models/group_{number % 40}/model_{number}.sql"] = (
+            f"select * from {{{{ {parent} }}}}"
+        )
+    bench.prepared = None
+    bench.new_project(workload, files)
+    bench.engines["duckdb"].create(WORK)
+    address = bench.address(workload)
+    execute(address, workload.source(1))
+    bench.project.dimsnap("snapshot", "--now", FIRST_RUN)
+    execute(address, workload.source(2))
+    bench.keep(workload)
+    everything = " union all ".join(f"select * from analytics.{name}" for name in names)
+    return bench.contest(
+        workload, bench.runners(), lambda: checksum(address, workload, f"({everything})")
+    )
+
+
+def closed_rows(bench: Bench) -> Measures:
+    measures = {}
+    for name, closed in (("dimsnap", 10), ("none closed", 0)):
+        workload = Workload("duckdb", MILLION, closed=closed)
+        bench.prepare(workload)
+        measures |= bench.contest(workload, {name: run(bench)})
+    return measures
+
+
+def lookback(bench: Bench) -> Measures:
+    workload = Workload(
+        "duckdb", 10 * MILLION, "timestamp", 1000, hard_deletes=False, lookback=True
+    )
+    bench.prepare(workload)
+    return bench.contest(
+        workload, {"dimsnap": run(bench), "--full-scan": run(bench, "--full-scan")}
+    )
+
+
+def join(bench: Bench) -> Measures:
+    workload = Workload("duckdb", MILLION)
+    bench.prepare(workload)
+    bench.prepared = None
+    bench.engines["duckdb"].create(WORK, copy_of=BASE)
+    run(bench)()
+    execute(
+        bench.address(workload),
+        f"""create table raw.facts as
+        select n as fact_id, 1 + n * 7919 % {MILLION} as item_id, n % 100 as amount,
+            timestamp '{FIRST_RUN}' + n % 172800 * interval '1 second' as sold_at
+        from generate_series(1, {10 * MILLION}) as numbers (n)""",
+    )
+    bench.keep(workload)
+    output = bench.folder / "joined.parquet"
+    by_hand = f"""copy (
+        select facts.*, case when coalesce(sold_at < dbt_valid_to, true) then v.id end as id,
+            v.* exclude (id)
+        from raw.facts asof left join {TABLE} as v on item_id = v.id and sold_at >= dbt_valid_from
+    ) to '{output}'"""
+    flags = ["--on", "item_id=id", "--time", "sold_at", "--output", str(output)]
+    tools: dict[str, Tool] = {
+        "dimsnap": lambda: bench.project.dimsnap("join", SNAPSHOT, "raw.facts", *flags),
+        "ASOF JOIN": bench.sql(workload, by_hand),
+    }
+    matches = f"select count(*), sum(hash(t)) filter (id is not null) from '{output}' as t"
+    return bench.contest(workload, tools, lambda: duckdb.sql(matches).fetchall())
+
+
+def undo(command: str, bench: Bench) -> Measures:
+    """`rollback` or `diff` of the second run, straight after it."""
+    workload = Workload("duckdb", 10 * MILLION)
+    bench.prepare(workload)
+    arguments = {
+        "rollback": ["--to", "1"],
+        "diff": ["1", "2", "--output", str(bench.folder / "diff.csv")],
+    }
+
+    def after_run() -> Measure:
+        run(bench)()
+        return bench.project.dimsnap(command, SNAPSHOT, *arguments[command])
+
+    def idle() -> Measure:
+        return Measure(0, 0)
+
+    # A rollback must leave the rows of an untouched copy.
+    undone = bench.contest(
+        workload, {"dimsnap": after_run} | ({"idle": idle} if command == "rollback" else {})
+    )
+    return {"dimsnap": undone["dimsnap"]} | bench.contest(workload, {"the run": run(bench)})
+
+
+def spilling(bench: Bench) -> Measures:
+    workload = Workload("duckdb", 50 * MILLION)
+    bench.prepare(workload)
+    address = bench.address(workload)
+    tools = {"dimsnap": run(bench, "--memory-limit", "2GB")}
+    measures = replace(bench, repeats=1).contest(workload, tools, lambda: None)
+    expected = workload.rows + workload.rows // 100 + workload.rows // 1000
+    if execute(address, f"select count(*) from {TABLE}") != [(expected,)]:
+        raise SystemExit("the run under a memory limit left a wrong number of rows")
+    return measures
+
+
+duck, postgres = partial(Workload, "duckdb"), partial(Workload, "postgres")
+
+CASES: dict[str, Callable[[Bench], Measures]] = {
+    "duckdb-1k-check": partial(second_run, duck(1000)),
+    "duckdb-1m-check": partial(second_run, duck(MILLION)),
+    "duckdb-join": join,
+    "duckdb-1m-timestamp": partial(second_run, duck(MILLION, "timestamp")),
+    "duckdb-10m-check": partial(second_run, duck(10 * MILLION)),
+    "duckdb-10m-rollback": partial(undo, "rollback"),
+    "duckdb-10m-diff": partial(undo, "diff"),
+    "duckdb-10m-timestamp": partial(second_run, duck(10 * MILLION, "timestamp")),
+    "duckdb-10m-first-load": partial(first_load, duck(10 * MILLION)),
+    "duckdb-10m-no-change": partial(no_change, duck(10 * MILLION, change_every=0)),
+    "duckdb-10m-lookback": lookback,
+    "duckdb-large-project": large_project,
+    "duckdb-closed-rows": closed_rows,
+    "duckdb-200-columns": partial(second_run, duck(100_000, extra_columns=188)),
+    "duckdb-composite-key": partial(second_run, duck(MILLION, composite_key=True)),
+    "duckdb-all-change": partial(second_run, duck(MILLION, change_every=1)),
+    "duckdb-50m-spilling": spilling,
+    "postgres-1m-check": partial(second_run, postgres(MILLION)),
+    "postgres-1m-timestamp": partial(second_run, postgres(MILLION, "timestamp")),
+    "postgres-1m-first-load": partial(first_load, postgres(MILLION)),
+    "postgres-1m-no-change": partial(no_change, postgres(MILLION, change_every=0)),
+    "postgres-closed-rows": partial(second_run, postgres(MILLION, closed=10)),
+    "postgres-closed-rows-indexed": partial(second_run, postgres(MILLION, closed=10, indexed=True)),
+    "postgres-200-columns": partial(second_run, postgres(100_000, extra_columns=188)),
+    "postgres-composite-key": partial(second_run, postgres(MILLION, composite_key=True)),
+    "postgres-all-change": partial(second_run, postgres(200_000, change_every=1)),
+}
