@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 use std::net::{Shutdown, TcpListener, TcpStream};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 use std::{fs, thread};
 
 use serde_json::json;
@@ -35,27 +35,27 @@ fn kills_at_random_moments(sandbox: &Sandbox) {
     let wanted = setting("DIMSNAP_TEST_KILLS", 8);
     let mut workload = Workload::new(sandbox, KEYS);
     workload.finish_round();
-    let mut states = Vec::new();
-    let mut fractions = spread(wanted);
-    let mut length = Duration::ZERO;
+    let mut length = workload.finish_round();
+    let (mut states, mut fractions) = (Vec::new(), spread(wanted));
     while let Some(&fraction) = fractions.last() {
-        let started = Instant::now();
         let mut run = workload.command().spawn();
-        // The first run, and any that ends before its kill, tells how long a run takes.
-        let is_due = || !length.is_zero() && started.elapsed() >= length.mul_f64(fraction);
+        let started = Instant::now();
+        let is_due = || started.elapsed() >= length.mul_f64(fraction);
         wait_until("the moment to kill", || is_due() || run.has_ended());
-        let elapsed = started.elapsed();
-        match run.kill() {
-            outcome if outcome.code == KILLED => {
-                states.push(workload.state());
-                fractions.pop();
-            }
-            outcome => {
-                outcome.exits(0);
-                length = elapsed;
-            }
+        let (elapsed, outcome) = (started.elapsed(), run.kill());
+        if outcome.code != KILLED {
+            // It ended first: try again, with a better idea of how long a run takes.
+            outcome.exits(0);
+            length = elapsed;
+            workload.finish_round();
+            continue;
         }
-        workload.finish_round();
+        let (state, rerun) = (workload.state(), workload.finish_round());
+        if state == State::Before {
+            length = rerun;
+        }
+        states.push(state);
+        fractions.pop();
     }
     sandbox.run("verify");
     let before = states.iter().filter(|state| **state == State::Before).count();

@@ -1,5 +1,7 @@
 //! A source that changes in rounds, and the question whether a round's run happened whole or not at all.
 
+use std::time::{Duration, Instant};
+
 use crate::harness::{
     Engine, Invocation, Sandbox, TABLE, assert_rows, assert_same, lines, wait_until,
 };
@@ -54,16 +56,20 @@ impl<'a> Workload<'a> {
         self.sandbox.command(&format!("snapshot --now {}", self.now()))
     }
 
-    /// An undisturbed run must complete the round. Then the source changes again.
+    /// An undisturbed run must complete the round; returns how long it took. The source then changes.
     #[track_caller]
-    pub fn finish_round(&mut self) {
+    pub fn finish_round(&mut self) -> Duration {
+        self.sandbox.disconnect();
+        let started = Instant::now();
         self.command().run().exits(0).never_shows("warning:");
+        let length = started.elapsed();
         assert_eq!(self.state(), State::After);
         self.commits_before += 1;
         self.log_before = self.log_sizes();
         self.round += 1;
         self.rows_before = self.rows_without_this_round();
         self.load();
+        length
     }
 
     /// Panics if the warehouse is in neither state.
