@@ -49,6 +49,7 @@ fn platform(os: &str, arch: &str) -> Option<Platform> {
 fn main() -> ExitCode {
     println!("cargo:rerun-if-changed=build.rs");
     println!("cargo:rerun-if-env-changed=DUCKDB_LIB_DIR");
+    println!("cargo:rerun-if-env-changed=DIMSNAP_RELOCATABLE");
     if env::var_os("CARGO_FEATURE_BUNDLED").is_some() {
         return ExitCode::SUCCESS;
     }
@@ -56,10 +57,15 @@ fn main() -> ExitCode {
     let arch = env::var("CARGO_CFG_TARGET_ARCH").unwrap_or_default();
     match library_dir(&os, &arch) {
         Ok(dir) => {
-            let beside_binary = if os == "macos" { "@loader_path" } else { "$ORIGIN" };
+            let binary_dir = if os == "macos" { "@loader_path" } else { "$ORIGIN" };
+            println!("cargo:lib_dir={}", dir.display());
             println!("cargo:rustc-link-search=native={}", dir.display());
-            println!("cargo:rustc-link-arg=-Wl,-rpath,{beside_binary}");
-            println!("cargo:rustc-link-arg=-Wl,-rpath,{}", dir.display());
+            // Where the release archive and the wheel keep the library.
+            println!("cargo:rustc-link-arg=-Wl,-rpath,{binary_dir}/../lib/dimsnap");
+            // A binary for other machines must not load code from a path of this one.
+            if env::var_os("DIMSNAP_RELOCATABLE").is_none() {
+                println!("cargo:rustc-link-arg=-Wl,-rpath,{}", dir.display());
+            }
             ExitCode::SUCCESS
         }
         Err(failures) => {

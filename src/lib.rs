@@ -1,6 +1,9 @@
-//! dimsnap runs dbt snapshots.
+#![doc = include_str!("../docs/library.md")]
+#![warn(missing_docs)]
+#![allow(clippy::needless_doctest_main)]
 #![allow(dead_code, unused_imports)]
 
+mod api;
 #[doc(hidden)]
 pub mod cli;
 mod definition;
@@ -17,3 +20,6 @@ mod time;
 mod verify;
 mod warehouse;
 mod workflow;
+
+pub use api::{Project, ProjectOptions, Run, RunOptions};
+pub use error::{Error, ErrorKind};

@@ -1,5 +1,7 @@
 //! The flags of every command that reads a file.
 
+use std::collections::BTreeMap;
+
 use crate::error::Result;
 use crate::files::ReadOptions;
 
@@ -46,6 +48,11 @@ pub struct FileArgs {
 
 impl FileArgs {
     pub fn options(&self) -> Result<ReadOptions> {
+        ReadOptions::from_settings(&self.settings())
+    }
+
+    /// The flags that were given, as a source's settings.
+    pub fn settings(&self) -> BTreeMap<String, String> {
         let flags = [
             ("extra_fields", &self.extra_fields),
             ("delimiter", &self.delimiter),
@@ -62,6 +69,6 @@ impl FileArgs {
         ];
         let given =
             flags.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value.clone()?)));
-        ReadOptions::from_settings(&given.collect())
+        given.collect()
     }
 }

@@ -10,11 +10,13 @@ mod compile;
 mod completions;
 mod console;
 mod dbt_flags;
+mod debug;
 mod diff;
 mod expire;
 mod file_args;
 mod forget;
 mod history;
+mod init;
 mod join;
 mod log;
 mod ls;
@@ -23,6 +25,7 @@ mod prune;
 mod publish;
 mod query;
 mod repair;
+mod report;
 mod rollback;
 mod snapshot;
 mod sql;
@@ -81,6 +84,9 @@ enum Command {
     #[command(visible_alias = "list")]
     Ls(ls::Args),
     Compile(compile::Args),
+    Init(init::Args),
+    Debug(debug::Args),
+    Report(report::Args),
     Completions(completions::Args),
 }
 
@@ -109,6 +115,9 @@ impl Command {
             Self::Compare(args) => compare::run(app, args),
             Self::Ls(args) => ls::run(app, args),
             Self::Compile(args) => compile::run(app, args),
+            Self::Init(args) => init::run(app, args),
+            Self::Debug(args) => debug::run(app, args),
+            Self::Report(args) => report::run(app, args),
             Self::Completions(args) => completions::run(args),
         }
     }

@@ -4,7 +4,7 @@ use super::store::Store;
 use super::{Commit, Ref, Versions, View, log};
 use crate::definition::Definition;
 use crate::error::Result;
-use crate::sql::{Column, Sql, sql};
+use crate::sql::{Column, Relation, Sql, sql};
 use crate::warehouse::{Isolation, Transaction, Warehouse};
 
 pub struct Reader<'a> {
@@ -47,6 +47,12 @@ impl<'a> Reader<'a> {
     /// Whether there is a log that this user may read.
     pub fn has_log(&self) -> bool {
         self.head.is_some()
+    }
+
+    /// Where a snapshot's log, journal and refs are, or will be.
+    pub fn own_tables(warehouse: &dyn Warehouse, definition: &Definition) -> [Relation; 3] {
+        let store = Store { warehouse, definition, dry_run: true };
+        [store.log_table(), store.journal_table(), store.refs_table()]
     }
 
     /// The table as it is, whoever wrote it.

@@ -111,7 +111,7 @@ impl Project {
         Ok(self.input(reference, self.root_package())?.relation)
     }
 
-    fn input(&self, reference: &Reference, from: &Package) -> Result<Input> {
+    pub(super) fn input(&self, reference: &Reference, from: &Package) -> Result<Input> {
         let (relation, file) = if let Reference::Source { source, table } = reference {
             let source = self.find_source(source, table, from)?;
             (self.source_table(&source)?, self.source_file(&source)?)

@@ -7,6 +7,7 @@ mod compile;
 mod config;
 mod context;
 mod data_tests;
+mod drafting;
 mod hooks;
 mod jinja;
 mod naming;

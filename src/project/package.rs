@@ -120,10 +120,14 @@ impl Package {
         self.setting(key)?.map(|setting| setting.text()).transpose()
     }
 
-    pub fn files(&self, Folders(key, former_key, default): Folders) -> Result<Vec<PackageFile>> {
+    pub fn folders(&self, Folders(key, former_key, default): Folders) -> Result<Vec<String>> {
         let listed = self.setting(key)?.or(self.setting(former_key)?);
+        listed.map_or(Ok(vec![default.to_owned()]), |listed| listed.texts())
+    }
+
+    pub fn files(&self, kind: Folders) -> Result<Vec<PackageFile>> {
         let mut files = Vec::new();
-        for folder in listed.map_or(Ok(vec![default.to_owned()]), |listed| listed.texts())? {
+        for folder in self.folders(kind)? {
             let parts = Path::new(&folder).components();
             let folder: PathBuf = parts.filter(|part| *part != Component::CurDir).collect();
             for inner_path in files_under(&self.folder.join(&folder))? {

@@ -32,13 +32,9 @@ impl Job<'_> {
             .unwrap_or_default())
     }
 
-    /// Loads the files that the snapshot reads, and renders its query.
-    pub(super) fn source_query(
-        &self,
-        writer: &Writer<'_>,
-        warnings: &mut Vec<String>,
-    ) -> Result<SourceQuery> {
-        let warehouse = writer.warehouse();
+    /// Loads the files that the snapshot reads, and gives the context to render its query in.
+    pub fn load_inputs(&self, warnings: &mut Vec<String>) -> Result<RenderContext> {
+        let warehouse = self.session.as_ref();
         let mut stand_ins = self.stand_ins.clone();
         for input in self.project.inputs(self.snapshot)? {
             let is_given = stand_ins.iter().any(|(reference, _)| *reference == input.reference);
@@ -48,11 +44,21 @@ impl Job<'_> {
             warnings.append(&mut loaded.warnings);
             stand_ins.push((input.reference, loaded.table));
         }
-        let context = RenderContext {
+        Ok(RenderContext {
             stand_ins,
             this: Some(self.definition.table.clone()),
             ..RenderContext::with_session(self.session)
-        };
+        })
+    }
+
+    /// Loads the files that the snapshot reads, and renders its query.
+    pub(super) fn source_query(
+        &self,
+        writer: &Writer<'_>,
+        warnings: &mut Vec<String>,
+    ) -> Result<SourceQuery> {
+        let warehouse = writer.warehouse();
+        let context = self.load_inputs(warnings)?;
         let sql = self.project.compile(self.snapshot, &context)?;
         let header = self.project.sql_header(self.snapshot, &context)?;
         if let Some(header) = &header {

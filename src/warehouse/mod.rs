@@ -102,6 +102,16 @@ pub trait Warehouse: Send + Sync {
 
     fn rollback(&self) -> Result<()>;
 
+    /// What keeps this user from writing `table` and the `others` of its schema, each with the way
+    /// out. `None` if the engine cannot tell without trying.
+    fn missing_rights(
+        &self,
+        _table: &Relation,
+        _others: &[Relation],
+    ) -> Result<Option<Vec<Error>>> {
+        Ok(None)
+    }
+
     fn rows(&self, query: &Sql) -> Result<Vec<Row>> {
         let mut rows = Vec::new();
         self.stream(query, &mut |row| {

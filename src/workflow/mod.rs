@@ -1,5 +1,9 @@
-//! What joins several parts: running a selection, write-audit-publish, and dbt's artifacts.
+//! What joins several parts: running a selection, write-audit-publish, dbt's artifacts, and the
+//! work behind `init`, `debug` and `report`.
 
 pub mod artifacts;
+pub mod diagnosis;
+pub mod init;
 pub mod publish;
+pub mod report;
 pub mod selection;

@@ -12,7 +12,7 @@ use crate::run::{Job, Outcome, RunOptions};
 use crate::warehouse::{Connector, Session, check_cancelled};
 
 /// As much as a main thread has, since templates recurse.
-const STACK_BYTES: usize = 8 << 20;
+pub const STACK_BYTES: usize = 8 << 20;
 
 pub struct Batch<'a> {
     pub project: &'a Project,

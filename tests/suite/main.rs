@@ -6,6 +6,7 @@
 mod harness;
 
 mod conformance;
+mod everyday;
 mod files;
 mod fixtures;
 mod input;
@@ -27,5 +28,6 @@ fn main() -> ExitCode {
     input::register(&mut suite);
     files::register(&mut suite);
     fixtures::register(&mut suite);
+    everyday::register(&mut suite);
     suite.run()
 }

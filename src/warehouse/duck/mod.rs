@@ -164,6 +164,22 @@ impl Warehouse for DuckDb {
         locked(&self.connection).execute_batch(&statement.text()).map_err(failure)
     }
 
+    fn missing_rights(&self, table: &Relation, _others: &[Relation]) -> Result<Option<Vec<Error>>> {
+        let name = table.database.as_ref().map(|name| Sql::literal(name.name()));
+        let read_only = self.value(&sql!(
+            "select readonly from duckdb_databases() where lower(database_name) = lower({})",
+            name.unwrap_or(sql!("current_database()"))
+        ))?;
+        let fault = match read_only.as_deref() {
+            Some("false") => return Ok(Some(Vec::new())),
+            Some(_) => "is read-only",
+            None => "is not attached",
+        };
+        let error = Error::failed(format!("the database of {table} {fault}"))
+            .hint("check the snapshot's `database` and the profile's `attach`");
+        Ok(Some(vec![error]))
+    }
+
     fn widen(&self, table: &Relation, column: &Column) -> Result<()> {
         widen::widen(self, table, column)
     }

@@ -2,6 +2,7 @@
 
 mod catalog;
 mod connect;
+mod rights;
 
 use std::pin::pin;
 use std::sync::{Mutex, OnceLock};
@@ -248,6 +249,10 @@ impl Warehouse for Postgres {
     fn drop_schema(&self, table: &Relation) -> Result<()> {
         let Some(schema) = &table.schema else { return Ok(()) };
         self.release(&sql!("drop schema if exists {schema} cascade"))
+    }
+
+    fn missing_rights(&self, table: &Relation, others: &[Relation]) -> Result<Option<Vec<Error>>> {
+        rights::missing(self, table, others).map(Some)
     }
 
     fn widen(&self, table: &Relation, column: &Column) -> Result<()> {

@@ -47,6 +47,14 @@ impl Suite {
         }
     }
 
+    /// Reports the tests that `register` adds as ignored, unless what they need `is_present`.
+    pub fn needing(&mut self, is_present: bool, register: impl FnOnce(&mut Self)) {
+        let mut needy = Self::default();
+        register(&mut needy);
+        let mark = |trial: Trial| if is_present { trial } else { trial.with_ignored_flag(true) };
+        self.trials.extend(needy.trials.into_iter().map(mark));
+    }
+
     pub fn run(self) -> ExitCode {
         let print_panic = panic::take_hook();
         panic::set_hook(Box::new(move |panic| match IN_TEST.get() {

@@ -1,0 +1,131 @@
+//! A proposal, written as a snapshot's YAML file.
+
+use std::collections::BTreeMap;
+
+use sqlparser::keywords::{RESERVED_FOR_COLUMN_ALIAS, RESERVED_FOR_TABLE_ALIAS};
+
+use super::origin::Origin;
+use super::proposal::{Proposal, propose};
+use super::{NewFile, slug, yaml_text};
+use crate::error::{Error, Result};
+use crate::project::{Project, Reference};
+use crate::sql::{Column, sql};
+use crate::warehouse::Session;
+
+/// Reserved by the engines, and missing from the parser's lists.
+const ALSO_RESERVED: [&str; 10] =
+    ["user", "desc", "asc", "default", "column", "table", "check", "to", "case", "references"];
+
+pub struct Request<'a> {
+    /// A table, a reference or a file, as the user wrote it.
+    pub from: &'a str,
+    pub name: Option<&'a str>,
+    /// Empty to have one proposed.
+    pub key: &'a [String],
+    pub file_settings: BTreeMap<String, String>,
+}
+
+pub struct Draft {
+    pub name: String,
+    pub file: NewFile,
+    pub warnings: Vec<String>,
+}
+
+pub fn draft(project: &Project, session: &Session, request: &Request<'_>) -> Result<Draft> {
+    let origin = Origin::find(project, session, request)?;
+    let name = match request.name {
+        None => format!("{}_snapshot", slug(origin.name(), "table")),
+        Some(name) if is_bare(&name.to_lowercase()) => name.to_owned(),
+        Some(name) => {
+            return Err(Error::usage(format!("`{name}` cannot name a snapshot"))
+                .hint(format!("use letters, digits and `_`, as in {}", slug(name, "snapshot"))));
+        }
+    };
+    if project.resolve(&Reference::named(&name)).is_ok() {
+        return Err(Error::usage(format!("the project has a `{name}` already"))
+            .hint("choose another name with --name"));
+    }
+    let proposal = propose(session.as_ref(), &origin.rows, origin.name(), request.key)
+        .map_err(|error| error.context(request.from))?;
+    let mut lines = vec![
+        "snapshots:".to_owned(),
+        format!("  - name: {}", yaml_text(&name)),
+        format!("    relation: {}", origin.reference),
+        "    config:".to_owned(),
+    ];
+    lines.extend(config(&proposal).iter().map(|line| format!("      {line}")));
+    if !origin.declaration.is_empty() {
+        lines.push("\nsources:".to_owned());
+        lines.extend(origin.declaration);
+    }
+    let path = project.snapshot_folder()?.join(format!("{name}.yml"));
+    let here = std::env::current_dir().unwrap_or_default();
+    let path = path.strip_prefix(here).unwrap_or(&path).to_owned();
+    let file = NewFile { path, text: lines.join("\n") + "\n" };
+    Ok(Draft { name, file, warnings: [origin.warnings, proposal.warnings].concat() })
+}
+
+fn config(proposal: &Proposal) -> Vec<String> {
+    let comment = |text: &str| {
+        format!(
+            "# {}",
+            text.replace(|c: char| c != ' ' && (c.is_control() || c.is_whitespace()), " ")
+        )
+    };
+    let key = match &proposal.key[..] {
+        [only] => column_name(only),
+        parts => column_list(parts),
+    };
+    let mut lines = vec![
+        comment(&proposal.key_reason),
+        format!("unique_key: {key}"),
+        comment(&proposal.strategy_reason),
+    ];
+    if let Some(time) = &proposal.updated_at {
+        lines.extend([
+            "strategy: timestamp".to_owned(),
+            format!("updated_at: {}", column_name(time)),
+        ]);
+    } else {
+        let is_checked =
+            |it: &&Column| !proposal.unchecked.contains(it) && !proposal.key.contains(it);
+        let checked: Vec<_> = proposal.columns.iter().filter(is_checked).cloned().collect();
+        lines.push("strategy: check".to_owned());
+        if proposal.unchecked.is_empty() {
+            lines.push("check_cols: all".to_owned());
+        } else {
+            let (skipped, checked) =
+                (&proposal.unchecked, if checked.is_empty() { &proposal.key } else { &checked });
+            lines
+                .push(comment(&format!("All but what a load rewrites: {}.", column_list(skipped))));
+            lines.push(format!("check_cols: {}", column_list(checked)));
+        }
+    }
+    lines.push(comment("To close the rows of keys that leave the source:"));
+    lines.push(comment("hard_deletes: invalidate"));
+    if proposal.keeps_latest {
+        lines.extend(["meta:", "  dimsnap:", "    on_duplicate: latest"].map(str::to_owned));
+    }
+    lines
+}
+
+fn column_list(columns: &[Column]) -> String {
+    format!("[{}]", columns.iter().map(column_name).collect::<Vec<_>>().join(", "))
+}
+
+/// dbt puts a setting's text into SQL as it is, so a name carries its own quotes.
+fn column_name(column: &Column) -> String {
+    let name = column.name.name();
+    let mut keywords = RESERVED_FOR_TABLE_ALIAS.iter().chain(RESERVED_FOR_COLUMN_ALIAS);
+    let is_reserved = ALSO_RESERVED.contains(&name)
+        || keywords.any(|keyword| format!("{keyword:?}").eq_ignore_ascii_case(name));
+    match is_bare(name) && !is_reserved {
+        true => yaml_text(name),
+        false => yaml_text(&sql!("{}", column.name).text()),
+    }
+}
+
+fn is_bare(name: &str) -> bool {
+    name.starts_with(|c: char| c.is_ascii_lowercase() || c == '_')
+        && name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_')
+}

@@ -1,0 +1,3 @@
+name: PROJECT
+version: "1.0"
+profile: PROJECT
