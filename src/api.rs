@@ -170,3 +170,50 @@ fn keep_warning(level: LogLevel, text: &str) {
         WARNINGS.with_borrow_mut(|warnings| warnings.push(text.to_owned()));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ErrorKind;
+
+    fn project_of(folder: &Path, query: &str) -> Project {
+        let config = "{{ config(unique_key='id', strategy='check', check_cols='all') }}";
+        std::fs::create_dir(folder.join("snapshots")).unwrap();
+        let block = format!("{{% snapshot items %}}{config}{query}{{% endsnapshot %}}");
+        std::fs::write(folder.join("snapshots/items.sql"), block).unwrap();
+        Project::open(folder, &ProjectOptions::default()).unwrap()
+    }
+
+    #[test]
+    fn runs_from_several_threads_each_make_a_commit() {
+        let folder = tempfile::tempdir().unwrap();
+        let project = project_of(folder.path(), "select 1 as id, '{{ invocation_id }}' as run");
+        let run = || project.run("items", &RunOptions::default()).unwrap().version;
+        let mut versions = std::thread::scope(|scope| {
+            [(); 3].map(|()| scope.spawn(run)).map(|it| it.join().unwrap())
+        });
+        versions.sort();
+        assert_eq!(versions, [Some(1), Some(2), Some(3)]);
+    }
+
+    #[test]
+    fn a_dry_run_gives_counts_and_warnings_and_no_file() {
+        let folder = tempfile::tempdir().unwrap();
+        let query =
+            "{% if execute %}{{ exceptions.warn('mind') }}{% endif %} select 1 as id from range(2)";
+        let options = RunOptions { dry_run: true, ..RunOptions::default() };
+        let run = project_of(folder.path(), query).run("items", &options).unwrap();
+        assert_eq!((run.inserted, run.warnings.len()), (1, 2), "{run:?}");
+        assert!(run.warnings[0].contains("mind") && run.warnings[1].contains("id=1"), "{run:?}");
+        assert!(!folder.path().join("warehouse.duckdb").exists());
+    }
+
+    #[test]
+    fn a_refusal_is_a_failure() {
+        let folder = tempfile::tempdir().unwrap();
+        let project = project_of(folder.path(), "select 1 as id, range as value from range(2)");
+        let error = project.run("items", &RunOptions::default()).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Failed);
+        assert!(error.message().contains("id=1"), "{error}");
+    }
+}
