@@ -69,7 +69,7 @@ pub fn flagged(shape: &Shape, annotated: &Sql) -> Sql {
     let flags = Invariant::ALL.map(|invariant| {
         let test = match invariant {
             Invariant::OneCurrentRow => {
-                sql!("_dimsnap_current and count(case when _dimsnap_current then 1 end) over of_key > 1")
+                sql!("_dimsnap_current and count(case when _dimsnap_current then 1 end) over whole_key > 1")
             }
             Invariant::HasStart => sql!("_dimsnap_start is null"),
             Invariant::EndsAfterStart => sql!("_dimsnap_end <= _dimsnap_start"),
@@ -90,8 +90,8 @@ pub fn flagged(shape: &Shape, annotated: &Sql) -> Sql {
             {flags:4}
         from {annotated} as annotated
         window
-            of_key as (partition by {key}),
-            in_order as (partition by {key}{era} order by _dimsnap_start nulls last, _dimsnap_end nulls last)"
+            in_order as (partition by {key}{era} order by _dimsnap_start nulls last, _dimsnap_end nulls last),
+            whole_key as (in_order rows between unbounded preceding and unbounded following)"
     )
     .parenthesized()
 }

@@ -50,7 +50,13 @@ impl<'a> Changes<'a> {
         let past = past::latest_rows(context, table, &touched.of(&WRITING), address)?;
 
         let dated = dating::dated(context, &joined(context, touched, &incoming, &past));
-        let rows = context.stage("changes", &ids::attach(context, &dated, &id_input(context))?)?;
+        let mut rows = ids::attach(context, &dated, &id_input(context))?;
+        if context.dialect.zone_map_threads().is_some() {
+            // Rows stored in key order can be skipped by later reads of a key or a range of keys.
+            rows = sql!("select * from {rows} as unsorted\norder by {}", context.key.list())
+                .parenthesized();
+        }
+        let rows = context.stage("changes", &rows)?;
         let changes = Self { context, touched, rows, by_address };
         let versioned =
             sql!("(select * from {} where not {})", changes.rows, Kind::among(&[Kind::Fill]));

@@ -62,8 +62,13 @@ pub struct Touched {
 }
 
 impl Touched {
-    fn stage(context: &Context<'_>, rows: &Sql) -> Result<Self> {
-        let rows = context.stage("touched", rows)?;
+    fn stage(context: &Context<'_>, first: &Sql, more: impl Iterator<Item = Sql>) -> Result<Self> {
+        let rows = context.stage("touched", first)?;
+        for part in more {
+            context
+                .warehouse
+                .execute(&sql!("insert into {rows}\nselect * from {part} as touched"))?;
+        }
         let mut touched = Self { rows, counts: HashMap::new(), has_null_key: false };
         let query = sql!(
             "select _dimsnap_kind, count(*), count(_dimsnap_key_1) from {} group by _dimsnap_kind",
@@ -94,10 +99,11 @@ impl Touched {
     }
 }
 
-/// `table` already has the columns of the run's shape.
-pub fn compare(context: &Context<'_>, table: &View) -> Result<Touched> {
-    let prepared = context.prepared();
-    let touched = Touched::stage(context, &classify(context, &prepared, table, None))?;
+/// `table` already has the columns of the run's shape. `ranges` may split the keys into parts.
+pub fn compare(context: &Context<'_>, table: &View, ranges: &[Sql]) -> Result<Touched> {
+    let mut parts = ranges.iter().map(|range| classify(context, table, Keys::Range(range)));
+    let first = parts.next().unwrap_or_else(|| classify(context, table, Keys::All));
+    let touched = Touched::stage(context, &first, parts)?;
     if touched.count(&[Kind::Keyless]) > 0 {
         return Err(duplicates::keyless(context));
     }
@@ -108,15 +114,10 @@ pub fn compare(context: &Context<'_>, table: &View) -> Result<Touched> {
     let early = touched.of(&[Kind::Early]);
     let settled = Sql::union_all([
         sql!("select * from {} where not {}", touched.rows, Kind::among(&[Kind::Early])),
-        sql!(
-            "select * from {} as early",
-            classify(context, &context.with_key_in(&prepared, &early), table, Some(&early))
-        ),
+        sql!("select * from {} as early", classify(context, table, Keys::Early(&early))),
     ]);
-    let touched = Touched::stage(
-        context,
-        &sql!("(select distinct * from {} as settled)", settled.parenthesized()),
-    )?;
+    let settled = sql!("(select distinct * from {} as settled)", settled.parenthesized());
+    let touched = Touched::stage(context, &settled, std::iter::empty())?;
     if touched.count(&[Kind::Late]) == 0 {
         return Ok(touched);
     }
@@ -158,11 +159,33 @@ impl Compared {
     }
 }
 
-/// With `early`, only those keys are compared, and in every column.
-fn classify(context: &Context<'_>, prepared: &Sql, table: &View, early: Option<&Sql>) -> Sql {
+/// Which keys a join compares.
+#[derive(Clone, Copy)]
+enum Keys<'a> {
+    All,
+    /// Those for which a condition holds.
+    Range(&'a Sql),
+    /// Those among some rows, in every column.
+    Early(&'a Sql),
+}
+
+impl Keys<'_> {
+    fn among(self, context: &Context<'_>, rows: Sql) -> Sql {
+        match self {
+            Self::All => rows,
+            Self::Range(range) => {
+                sql!("select * from {rows} as keyed\nwhere {range}").parenthesized()
+            }
+            Self::Early(keys) => context.with_key_in(&rows, keys),
+        }
+    }
+}
+
+fn classify(context: &Context<'_>, table: &View, which: Keys<'_>) -> Sql {
+    let finds_late = matches!(which, Keys::Early(_));
     let (shape, key) = (context.shape(), &context.key);
     let mut compared = Compared { values: Vec::new() };
-    let finds_absent = context.definition.hard_deletes != HardDeletes::Ignore && early.is_none();
+    let finds_absent = context.definition.hard_deletes != HardDeletes::Ignore && !finds_late;
     let mut kinds = Vec::new();
     if finds_absent {
         kinds.push((sql!("source.present is null"), absent_kind(context)));
@@ -174,7 +197,7 @@ fn classify(context: &Context<'_>, prepared: &Sql, table: &View, early: Option<&
     }
     kinds.push((sql!("target.is_marker is null"), Kind::Insert.literal()));
     kinds.push((sql!("target.is_marker"), Kind::Return.literal()));
-    kinds.extend(change_kinds(context, &mut compared, early.is_some()));
+    kinds.extend(change_kinds(context, &mut compared, finds_late));
     if context.settings.on_new_column == OnNewColumn::Fill {
         let new = context
             .schema
@@ -192,7 +215,7 @@ fn classify(context: &Context<'_>, prepared: &Sql, table: &View, early: Option<&
         .as_deref()
         .map_or(sql!("true"), |scope| shape.columns().expression(scope));
     let values = compared.select_list();
-    let mut current = sql!(
+    let current = sql!(
         "
         select {}, {} as is_marker, {scope} as in_scope, {} as updated_at{values:4}
         from {} as snapshot
@@ -204,9 +227,7 @@ fn classify(context: &Context<'_>, prepared: &Sql, table: &View, early: Option<&
         shape.is_current()
     )
     .parenthesized();
-    if let Some(early) = early {
-        current = context.with_key_in(&current, early);
-    }
+    let current = which.among(context, current);
     let keys = key.names().into_iter().map(|name| match finds_absent {
         true => sql!("coalesce(source.{name}, target.{name}) as {name}"),
         false => sql!("source.{name}"),
@@ -226,7 +247,7 @@ fn classify(context: &Context<'_>, prepared: &Sql, table: &View, early: Option<&
         Sql::list(keys),
         Sql::case(kinds),
         key.list(),
-        duplicates::latest(context, prepared),
+        duplicates::latest(context, &which.among(context, context.prepared())),
         if finds_absent { sql!("full") } else { sql!("left") },
         context.same_key("source", "target")
     )
@@ -234,10 +255,11 @@ fn classify(context: &Context<'_>, prepared: &Sql, table: &View, early: Option<&
 }
 
 fn absent_kind(context: &Context<'_>) -> Sql {
-    let mut kinds =
-        vec![(sql!("target.in_scope and not target.is_marker"), Kind::Delete.literal())];
+    let in_scope =
+        context.settings.delete_scope.as_ref().map_or(sql!("true"), |_| sql!("target.in_scope"));
+    let mut kinds = vec![(sql!("{in_scope} and not target.is_marker"), Kind::Delete.literal())];
     if context.definition.hard_deletes == HardDeletes::Invalidate {
-        kinds.push((sql!("target.in_scope"), Kind::Unmark.literal()));
+        kinds.push((in_scope, Kind::Unmark.literal()));
     }
     Sql::case(kinds)
 }

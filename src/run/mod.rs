@@ -14,6 +14,7 @@ mod ids;
 mod past;
 mod plan;
 mod prepend;
+mod ranges;
 mod schema;
 mod source;
 mod table_options;

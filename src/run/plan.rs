@@ -5,7 +5,7 @@ use super::clock::RunTime;
 use super::compare::{self, Kind};
 use super::context::Context;
 use super::source::Source;
-use super::{Job, Outcome, dating, duplicates, guards, ids, prepend};
+use super::{Job, Outcome, dating, duplicates, guards, ids, prepend, ranges};
 use crate::error::{Error, Result, counted};
 use crate::history::{Commit, Edit, Entry, Operation, Rules, View, Writer};
 use crate::sql::{Sql, sql};
@@ -94,11 +94,6 @@ impl Plan {
     ) -> Result<Option<Self>> {
         let table = stored.conformed(context.shape());
         check_delete_scope(context, &table)?;
-        let touched = compare::compare(context, &table)?;
-        if touched.has_null_key {
-            context.match_null_keys()?;
-        }
-        let (context, counts) = (&*context, touched.counts());
         let is_the_table = writer.head().is_some_and(|head| head.version == tip.version)
             && stored.rows == sql!("{}", job.definition.table);
         let live_rows = match is_the_table {
@@ -109,6 +104,16 @@ impl Plan {
                 table.shape.is_live()
             ))?,
         };
+        let is_as_stored = is_the_table
+            && writer.table_kind() == Some(TableKind::Plain)
+            && table.rows == stored.rows;
+        let ranges =
+            if is_as_stored { ranges::split(context, &table.rows, live_rows)? } else { Vec::new() };
+        let touched = compare::compare(context, &table, &ranges)?;
+        if touched.has_null_key {
+            context.match_null_keys()?;
+        }
+        let (context, counts) = (&*context, touched.counts());
         outcome.unchanged = live_rows.saturating_sub(counts.updated + counts.deleted);
 
         let mut entry = Entry::following(tip, Operation::Snapshot);
@@ -130,10 +135,7 @@ impl Plan {
         }
 
         // Altering a column, or filling one, moves rows.
-        let stays_in_place = is_the_table
-            && writer.table_kind() == Some(TableKind::Plain)
-            && table.rows == stored.rows
-            && touched.count(&[Kind::Fill]) == 0;
+        let stays_in_place = is_as_stored && touched.count(&[Kind::Fill]) == 0;
         let address = context
             .dialect
             .row_address()

@@ -20,6 +20,8 @@ pub struct SourceQuery {
 pub struct Source {
     pub rows: Sql,
     pub columns: Vec<Column>,
+    /// `rows` is a table, not a query.
+    pub is_stored: bool,
 }
 
 impl Job<'_> {
@@ -99,6 +101,7 @@ impl Source {
             Some(tip) => lookback_filter(job, &rows, tip).map_err(unreadable)?,
             None => None,
         };
+        let is_stored = filter.is_none() || query.steady_table.is_none();
         if let Some(filter) = filter {
             rows = sql!("select * from {rows} as source\nwhere {filter}").parenthesized();
         }
@@ -106,7 +109,7 @@ impl Source {
             let staged = warehouse.stage("source", &sql!("select * from {rows} as source"));
             rows = sql!("{}", staged.map_err(unreadable)?);
         }
-        Ok(Self { columns: columns_of(warehouse, &rows).map_err(unreadable)?, rows })
+        Ok(Self { columns: columns_of(warehouse, &rows).map_err(unreadable)?, rows, is_stored })
     }
 
     pub fn has_row(&self, warehouse: &dyn Warehouse, condition: &Sql) -> Result<bool> {

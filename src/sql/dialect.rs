@@ -110,6 +110,12 @@ impl Dialect {
         }
     }
 
+    /// For an engine that skips stored rows by their least and greatest values: SQL for the number
+    /// of threads that it scans with.
+    pub fn zone_map_threads(self) -> Option<Sql> {
+        (self == Self::DuckDb).then(|| sql!("current_setting('threads')"))
+    }
+
     pub fn has_unlogged_tables(self) -> bool {
         self == Self::Postgres
     }

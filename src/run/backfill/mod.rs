@@ -185,7 +185,8 @@ impl Backfill<'_> {
         let run_time = RunTime::read(writer.warehouse(), options.now)?;
         let context =
             Context::new(writer.warehouse(), job.definition, &source, Some(&target), run_time)?;
-        Ok(compare::compare(&context, &target.1.conformed(context.shape()))?.count(&WRITING) == 0)
+        Ok(compare::compare(&context, &target.1.conformed(context.shape()), &[])?.count(&WRITING)
+            == 0)
     }
 
     fn options_for(&self, dump: &Dump) -> RunOptions {

@@ -70,7 +70,10 @@ impl Database {
 }
 
 fn flags(config: &DuckDbConfig) -> Result<Config> {
-    let mut options = config.config_options.iter();
+    // Asking for a table that does not exist must not end a transaction.
+    let ours = ("default_transaction_invalidation_policy", "SYNTACTIC_ERRORS_DO_NOT_INVALIDATE");
+    let theirs = config.config_options.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+    let mut options = theirs.chain([ours]);
     options
         .try_fold(Config::default(), |flags, (name, value)| flags.with(name, value))
         .map_err(failure)

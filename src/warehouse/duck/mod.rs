@@ -96,6 +96,13 @@ impl Warehouse for DuckDb {
     }
 
     fn table(&self, relation: &Relation) -> Result<Option<Table>> {
+        // Listing the catalogue is slow, and only a table has row ids without such a column.
+        if let Ok(mut columns) = self.describe(&sql!("select *, rowid from {relation}")) {
+            columns.pop();
+            if !columns.iter().any(|column| column.name.name().eq_ignore_ascii_case("rowid")) {
+                return Ok(Some(Table { columns, kind: TableKind::Plain, readable: true }));
+            }
+        }
         let (schema, name) = (in_schema_of(relation), Sql::literal(relation.name.name()));
         let found = self.value(&sql!(
             "

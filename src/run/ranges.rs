@@ -1,0 +1,100 @@
+//! Comparing a large table one range of keys at a time.
+//!
+//! A hash table for a range fits in the processor's cache and reuses its memory. It pays only if
+//! rows are stored roughly in key order, so that the engine can pass over most of them for each
+//! range. The result is the same either way.
+
+use super::context::Context;
+use crate::error::Result;
+use crate::sql::{Columns, Ident, Sql, TypeKind, sql};
+
+const FEWEST_RANGES: usize = 4;
+/// The rows that DuckDB reads or skips together, and how many of those make one thread's task.
+const VECTOR_ROWS: u64 = 2048;
+const VECTORS_IN_A_GROUP: usize = 60;
+/// How many times over, on average, the ranges may read each row's key, and each whole row.
+const MOST_KEY_READS: usize = 8;
+const MOST_ROW_READS: usize = 2;
+
+/// The least and the greatest key of some rows stored together.
+type Zone = (i128, i128);
+
+/// Conditions on `_dimsnap_key_1` that take every row once; none if one join is better.
+/// `table` must be the stored table itself.
+pub fn split(context: &Context<'_>, table: &Sql, live_rows: u64) -> Result<Vec<Sql>> {
+    let (source, shape) = (context.source, context.shape());
+    let is_large = live_rows > VECTOR_ROWS * (VECTORS_IN_A_GROUP * FEWEST_RANGES) as u64;
+    let (true, Some(threads), [key]) =
+        (is_large && source.is_stored, context.dialect.zone_map_threads(), shape.key.as_slice())
+    else {
+        return Ok(Vec::new());
+    };
+    let sides = [Columns::new(context.dialect, &source.columns), shape.columns()];
+    let is_integer = |side: &Columns<'_>| {
+        side.find(key).is_some_and(|key| matches!(key.data_type.kind(), TypeKind::Integer { .. }))
+    };
+    if !sides.iter().all(|side| is_integer(side) && !side.has(&Ident::new("rowid"))) {
+        return Ok(Vec::new());
+    }
+    let threads = context.warehouse.count(&sql!("select {threads}"))?.max(1) as usize;
+    let key = shape.columns().expression(key);
+    let in_source = zones(context, &source.rows, &key)?;
+    let bounds = bounds(&in_source, threads * VECTORS_IN_A_GROUP);
+    if bounds.len() + 1 < FEWEST_RANGES
+        || !is_clustered(&in_source, &bounds)
+        || !is_clustered(&zones(context, table, &key)?, &bounds)
+    {
+        return Ok(Vec::new());
+    }
+    let starts =
+        [None].into_iter().chain(bounds.iter().map(|b| Some(sql!("_dimsnap_key_1 >= {b}"))));
+    let ends = bounds.iter().map(|b| Some(sql!("_dimsnap_key_1 < {b}"))).chain([None]);
+    let ranges = starts.zip(ends).map(|(start, end)| Sql::all(start.into_iter().chain(end)));
+    Ok(ranges.chain([sql!("_dimsnap_key_1 is null")]).collect())
+}
+
+/// One for each vector, in stored order.
+fn zones(context: &Context<'_>, table: &Sql, key: &Sql) -> Result<Vec<Zone>> {
+    let vector = sql!("rowid >> {}", VECTOR_ROWS.ilog2());
+    let query =
+        sql!("select min({key}), max({key}) from {table} group by {vector} order by {vector}");
+    let zone = |row: &crate::warehouse::Row| {
+        Some((row.first()?.as_ref()?.parse().ok()?, row.get(1)?.as_ref()?.parse().ok()?))
+    };
+    Ok(context.warehouse.rows(&query)?.iter().filter_map(zone).collect())
+}
+
+/// The keys at which the second and later ranges start, in rising order.
+fn bounds(zones: &[Zone], vectors_in_a_range: usize) -> Vec<i128> {
+    let mut least: Vec<_> = zones.iter().map(|(least, _)| *least).collect();
+    least.sort_unstable();
+    least.dedup();
+    least.into_iter().step_by(vectors_in_a_range).skip(1).collect()
+}
+
+fn is_clustered(vectors: &[Zone], bounds: &[i128]) -> bool {
+    let range_of = |key: i128| bounds.partition_point(|bound| *bound <= key);
+    let reads = |zones: &[Zone]| {
+        let keys =
+            || zones.iter().flat_map(|(least, greatest)| [range_of(*least), range_of(*greatest)]);
+        (keys().max().unwrap_or(0) - keys().min().unwrap_or(0) + 1) * zones.len()
+    };
+    let total = |together: usize| vectors.chunks(together).map(reads).sum::<usize>();
+    total(VECTORS_IN_A_GROUP) <= MOST_KEY_READS * vectors.len()
+        && total(1) <= MOST_ROW_READS * vectors.len()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_rows_stored_in_key_order_are_split() {
+        let ordered: Vec<Zone> = (0..1200).map(|n| (n * 2048, n * 2048 + 2047)).collect();
+        let bounds = bounds(&ordered, 120);
+        assert_eq!((bounds.len(), bounds[0]), (9, 120 * 2048));
+        assert!(is_clustered(&ordered, &bounds));
+        let shuffled: Vec<Zone> = (0..1200).map(|n| (n, 1200 * 2048 - n)).collect();
+        assert!(!is_clustered(&shuffled, &bounds));
+    }
+}
