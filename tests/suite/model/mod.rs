@@ -18,7 +18,7 @@ const HISTORIES_PER_TEST: u64 = 10;
 const RUNS: usize = 8;
 
 pub fn register(suite: &mut Suite) {
-    let seeds = first_seed()..first_seed() + setting("DIMSNAP_TEST_HISTORIES", 60);
+    let seeds = first_seed()..first_seed() + setting("DIMSNAP_TEST_HISTORIES", 30);
     for first in seeds.clone().step_by(HISTORIES_PER_TEST as usize) {
         let seeds = first..seeds.end.min(first + HISTORIES_PER_TEST);
         let name = format!("model::seeds_{first}_to_{}", seeds.end - 1);

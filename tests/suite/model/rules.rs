@@ -108,7 +108,10 @@ impl Model {
 
     pub fn run(&self, options: &Options, source: &[Record], now: Time) -> Verdict {
         let run = Run { before: self, after: self.clone(), options, now };
-        run.apply(source).unwrap_or_else(Verdict::Refused)
+        run.apply(source)
+            .inspect(|_| eprintln!("COV written"))
+            .inspect_err(|e| eprintln!("COV {e}"))
+            .unwrap_or_else(Verdict::Refused)
     }
 
     fn last(&self, key: Key) -> Option<&Version> {
@@ -205,6 +208,7 @@ impl Run<'_> {
             return if is_flagged { Action::Keep } else { Action::Open };
         };
         if is_flagged {
+            eprintln!("COV flagged");
             return Action::Delete;
         }
         let has_new_column = options.columns[EXTRA] && !self.before.columns[EXTRA];
@@ -235,9 +239,16 @@ impl Run<'_> {
             && (0..COLUMNS.len()).any(differs);
         match options.on_late {
             _ if is_change => Action::Open,
-            "version" if is_late => Action::Open,
+            "version" if is_late => {
+                eprintln!("COV late version");
+                Action::Open
+            }
             "fail" if is_late => Action::RefuseLate,
-            _ if has_new_column && options.on_new_column == "fill" => Action::Fill,
+            _ if is_late => Action::Keep,
+            _ if has_new_column && options.on_new_column == "fill" => {
+                eprintln!("COV fill");
+                Action::Fill
+            }
             _ => Action::Keep,
         }
     }
@@ -261,7 +272,10 @@ impl Run<'_> {
         let time = match [wanted, Some(now)].into_iter().flatten().find(|time| *time >= earliest) {
             Some(time) => time,
             None if options.has_dates() && earliest > now + day => return Err("past tomorrow"),
-            None => earliest,
+            None => {
+                eprintln!("COV tick");
+                earliest
+            }
         };
         if let Some(current) = self.current(key) {
             current.end = Some(time);

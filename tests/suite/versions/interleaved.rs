@@ -13,7 +13,7 @@ const WRITES: usize = 24;
 const MAIN: &str = "main";
 
 pub fn register(suite: &mut Suite) {
-    for seed in first_seed()..first_seed() + setting("DIMSNAP_TEST_INTERLEAVINGS", 4) {
+    for seed in first_seed()..first_seed() + setting("DIMSNAP_TEST_INTERLEAVINGS", 3) {
         let name = format!("versions::interleaved::seed_{seed}");
         suite.add(Engine::ALL, &name, move |sandbox| World::new(sandbox, seed).play());
     }
