@@ -1,7 +1,7 @@
 //! Letting DuckDB read a file itself, where that gives the rows that two passes here would.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 
 use super::QuotedEmpty;
@@ -53,6 +53,9 @@ fn csv(
 ) -> Result<Option<Relation>> {
     let Some(Typing { values, checks }) = typing(reader)? else { return Ok(None) };
     let Some((line_end, delimiters)) = punctuation(path, delimiter)? else { return Ok(None) };
+    if may_end_in_totals(path, delimiter)? {
+        return Ok(None);
+    }
     let texts = (0..values.len()).map(|position| sql!("'c{position}': 'varchar'"));
     let query = sql!(
         "
@@ -135,10 +138,7 @@ fn typing(reader: &Reader) -> Result<Option<Typing>> {
     }
     let text = |position| sql!("file.c{position}");
     let is_filled = Sql::any((0..plans.len()).map(|at| sql!("{} <> ''", text(at))));
-    let totals = Sql::list(TOTAL_WORDS.map(Sql::literal));
-    let label = sql!("coalesce({})", Sql::list((0..plans.len()).map(text)));
     let mut typing = Typing { values: Vec::new(), checks: vec![is_filled] };
-    typing.checks.push(sql!("lower(rtrim({label}, ':')) not in ({totals})"));
     for (position, plan) in plans.iter().enumerate() {
         let (text, name) = (text(position), Ident::new(&reader.names[position].name));
         let survey = Some(&sample.surveys[position]).filter(|_| reader.fixed[position].is_none());
@@ -159,15 +159,12 @@ fn plain_spelling(text: &Sql, plan: &Plan, survey: Option<&Survey>) -> Option<Sq
     const TIMESTAMP: &str = r"[1-9]\d{3}-\d\d-\d\d[T ]([01]\d|2[0-3]):\d\d:[0-5]\d(\.\d{1,6})?";
     Some(match (&plan.reading, plan.data_type.kind()) {
         (Reading::Text, _) if survey.is_some_and(Survey::is_undecided) => sql!("false"),
-        (Reading::Text, _) => sql!(
-            "least(unicode({text}), unicode({text}[-1])) not between 0 and 32 \
-             and not contains({text}, chr(0))"
-        ),
+        (Reading::Text, _) => sql!("not starts_with({text}, ' ') and not ends_with({text}, ' ')"),
         (Reading::Boolean, _) => sql!("lower({text}) in ('true', 'false', 't', 'f')"),
         (Reading::Number(DecimalMark::Point), TypeKind::Integer { .. }) => prints_back,
         (Reading::Number(DecimalMark::Point), TypeKind::Float { bits: 64 }) => {
             let short = matches(r"-?(0|[1-9]\d*)(\.\d+)?");
-            sql!("(strlen({text}) <= 15 and {short}) or {prints_back}")
+            sql!("case when strlen({text}) <= 15 then {short} else {prints_back} end")
         }
         (Reading::Number(DecimalMark::Point), TypeKind::Decimal(Some((_, scale @ 1..)))) => {
             matches(&format!(r"-?(0|[1-9]\d*)(\.\d{{1,{scale}}})?"))
@@ -183,8 +180,17 @@ fn plain_spelling(text: &Sql, plan: &Plan, survey: Option<&Survey>) -> Option<Sq
     })
 }
 
+fn may_end_in_totals(path: &Path, delimiter: u8) -> Result<bool> {
+    let (mut file, mut end) = (File::open(path)?, Vec::new());
+    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(1 << 16)))?;
+    file.read_to_end(&mut end)?;
+    let end = String::from_utf8_lossy(&end).to_lowercase();
+    let mut fields = end.trim_end().lines().last().unwrap_or_default().split(char::from(delimiter));
+    Ok(fields.any(|field| TOTAL_WORDS.contains(&field.trim_matches(['"', ' ', ':']))))
+}
+
 /// The file's one kind of line end, as DuckDB spells it, and its number of delimiters. `None` if it
-/// has several kinds, which DuckDB fails on.
+/// has several kinds, which DuckDB fails on, or a NUL, which it would keep.
 fn punctuation(path: &Path, delimiter: u8) -> Result<Option<(Sql, u64)>> {
     let (mut file, mut chunk) = (File::open(path)?, vec![0; 1 << 20]);
     let (mut delimiters, mut feeds, mut returns, mut pairs, mut previous) = (0, 0, 0, 0, 0);
@@ -192,6 +198,9 @@ fn punctuation(path: &Path, delimiter: u8) -> Result<Option<(Sql, u64)>> {
         let length = file.read(&mut chunk)?;
         let bytes = &chunk[..length];
         let Some(last) = bytes.last() else { break };
+        if bytes.contains(&0) {
+            return Ok(None);
+        }
         delimiters += memchr::memchr_iter(delimiter, bytes).count() as u64;
         feeds += memchr::memchr_iter(b'\n', bytes).count();
         pairs += usize::from(previous == b'\r' && bytes.starts_with(b"\n"));

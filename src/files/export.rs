@@ -156,7 +156,10 @@ fn parquet(warehouse: &dyn Warehouse, query: &Sql, path: &Path) -> Result<Writte
         texts = Sql::list((0..columns.len()).map(|position| sql!("'c{position}': 'varchar'"))),
         line_bytes = 2 * longest_row + (1 << 21),
     );
-    copy_to_parquet(&*Connector::in_memory()?.connect()?, &typed, path)
+    // Without a limit DuckDB keeps all that it has read of the spool in memory.
+    let duckdb = Connector::in_memory()?.connect()?;
+    duckdb.execute(&sql!("set memory_limit = '1GB'; set threads = 2"))?;
+    copy_to_parquet(duckdb.as_ref(), &typed, path)
 }
 
 fn copy_to_parquet(duckdb: &dyn Warehouse, query: &Sql, path: &Path) -> Result<Written> {

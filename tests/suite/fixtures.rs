@@ -31,7 +31,12 @@ pub fn register(suite: &mut Suite) {
     tests!(
         suite,
         &[Engine::DuckDb],
-        [no_profile_is_needed, a_fixture_that_checks_nothing_fails, update_spares_other_files]
+        [
+            no_profile_is_needed,
+            types_reach_columns_that_come_later,
+            a_fixture_that_checks_nothing_fails,
+            update_spares_other_files
+        ]
     );
 }
 
@@ -165,6 +170,17 @@ runs:
     test("ref('rates')", "ref('other')", "does not read ref('other')").exits(1);
     test("{ref('rates'): [{rate: 3}]}", "[{rate: 3}]", "whose rows").exits(1);
     test("identical", "late", "expected a warning with `late`").exits(1);
+}
+
+fn types_reach_columns_that_come_later(sandbox: &Sandbox) {
+    let later = "expect_as_of: {2025-01-01: []}
+  - now: 2026-03-01
+    given: [{id: 1, value: A, zip: 1.10}]
+    expect_as_of: {2026-03-01: [{zip: 1.1}]}";
+    project(sandbox, later);
+    sandbox.run("test");
+    fixture(sandbox, &format!("{later}\ntypes: {{zip: text}}"));
+    sandbox.refuses("test", 1, &[]).prints("[1.10]");
 }
 
 fn no_profile_is_needed(sandbox: &Sandbox) {

@@ -49,6 +49,8 @@ fn a_surprise_after_the_sample_gives_what_the_careful_reader_gives() {
         "1,a,,,,,\r\n",
         ",,,,,,\n  \n",
         "Total,,1,,,,\n",
+        ",Total:,1,,,,\n",
+        "1,a\0,,,,,\n",
     ] {
         let text = large(last_rows);
         let (found, expected) = (direct.csv(&text), careful.csv(&text));
