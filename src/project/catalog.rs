@@ -3,13 +3,12 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::jinja::blocks::blocks;
+use super::findings::Findings;
 use super::node::{Node, NodeKind, Version};
 use super::package::{Folders, Package, PackageFile};
 use super::properties::{Entry, Properties};
-use super::text::{Code, line_at};
 use super::{Project, Reference};
-use crate::error::{Error, Location, Result};
+use crate::error::{Error, Result};
 
 #[derive(Default)]
 pub struct Catalog {
@@ -19,44 +18,38 @@ pub struct Catalog {
     pub properties: Properties,
     /// Files that may define snapshots but cannot be read.
     pub broken: Vec<Error>,
+    /// What seems meant to be a snapshot and is none. dbt passes over these.
+    pub near_misses: Vec<Error>,
     by_name: HashMap<String, Vec<usize>>,
 }
 
 impl Catalog {
     pub fn read(project: &Project) -> Result<Self> {
         let mut catalog = Self::default();
-        let mut nodes = Vec::new();
+        let mut found = Findings::default();
         for package in &project.0.packages {
-            catalog.read_package(project, package, &mut nodes)?;
+            catalog.read_package(project, package, &mut found)?;
         }
-        for file in catalog.properties.files_with("snapshots") {
-            let entries = file.entries("snapshots").map_err(|error| catalog.broken.push(error));
-            for entry in entries.unwrap_or_default() {
-                match yaml_snapshot(entry, &nodes) {
-                    Ok(node) => nodes.extend(node),
-                    Err(error) => catalog.broken.push(error),
-                }
-            }
-        }
+        found.read_yaml(&catalog.properties);
         for file in catalog.properties.files_with("models").filter(|file| file.mentions("versions"))
         {
             for entry in file.entries("models").unwrap_or_default() {
                 // A model whose versions cannot be read stays unknown, and a `ref` says so.
-                let _ = name_versions(entry, &mut nodes);
+                let _ = name_versions(entry, &mut found.nodes);
             }
         }
-        for (position, node) in nodes.into_iter().enumerate() {
+        for (position, node) in found.nodes.into_iter().enumerate() {
             catalog.by_name.entry(node.name.clone()).or_default().push(position);
             catalog.nodes.push(Arc::new(node));
         }
-        Ok(catalog)
+        Ok(Self { broken: found.broken, near_misses: found.near_misses, ..catalog })
     }
 
     fn read_package(
         &mut self,
         project: &Project,
         package: &Arc<Package>,
-        nodes: &mut Vec<Node>,
+        found: &mut Findings,
     ) -> Result<()> {
         let renderer = project.renderer(package);
         let whole_file = |kind, file: PackageFile| {
@@ -78,12 +71,12 @@ impl Catalog {
                     _ if file.has_extension(&["yml", "yaml"]) && seen.insert(file.path.clone()) => {
                         self.properties.add(package, file, &renderer);
                     }
-                    Some(NodeKind::Snapshot) if is_sql => self.read_blocks(package, &file, nodes),
+                    Some(NodeKind::Snapshot) if is_sql => found.read_blocks(package, &file),
                     Some(kind @ NodeKind::Model) if file.has_extension(&["sql", "py"]) => {
-                        nodes.push(whole_file(kind, file));
+                        found.nodes.push(whole_file(kind, file));
                     }
                     Some(kind @ NodeKind::Seed) if file.has_extension(&["csv"]) => {
-                        nodes.push(whole_file(kind, file));
+                        found.nodes.push(whole_file(kind, file));
                     }
                     Some(kind @ NodeKind::Test)
                         if is_sql && !file.inner_path.starts_with("generic") =>
@@ -97,39 +90,6 @@ impl Catalog {
         Ok(())
     }
 
-    fn read_blocks(&mut self, package: &Arc<Package>, file: &PackageFile, nodes: &mut Vec<Node>) {
-        let source = package.read_file(&file.path);
-        let found = blocks(&source.text, &["snapshot"]);
-        let at = |offset| Location::new(&source.path, Some(line_at(&source.text, offset)));
-        if found.is_empty() {
-            self.broken.extend(source.flaw.clone());
-            let stray = super::jinja::lexer::tags(&source.text)
-                .into_iter()
-                .find(|tag| tag.keyword() == Some("endsnapshot"));
-            self.broken.extend(stray.map(|tag| {
-                Error::usage("`endsnapshot` closes nothing")
-                    .at(at(tag.range.start))
-                    .hint("open it with {% snapshot NAME %}")
-            }));
-        }
-        for block in found {
-            let start = at(block.opening.range.end);
-            let Some(name) = block.name() else {
-                self.broken.push(Error::usage("this snapshot block has no name").at(start));
-                continue;
-            };
-            let code = source.exact().and_then(|text| match block.body() {
-                Some(body) => Ok(Code::new(&text[body], start)),
-                None => Err(Error::usage(format!("the snapshot `{name}` is never closed"))
-                    .at(start)
-                    .hint("end it with {% endsnapshot %}")),
-            });
-            let node =
-                Node::new(NodeKind::Snapshot, name, package, file.clone(), &[&file.stem(), name]);
-            nodes.push(node.with_code(code));
-        }
-    }
-
     pub fn named(&self, name: &str) -> impl Iterator<Item = (usize, &Arc<Node>)> {
         self.by_name
             .get(name)
@@ -141,43 +101,6 @@ impl Catalog {
     pub fn snapshots(&self) -> impl Iterator<Item = (usize, &Arc<Node>)> {
         self.nodes.iter().enumerate().filter(|(_, node)| node.kind == NodeKind::Snapshot)
     }
-}
-
-/// An entry without `relation` only describes a snapshot that a `.sql` file defines.
-fn yaml_snapshot(entry: Entry<'_>, nodes: &[Node]) -> Result<Option<Node>> {
-    let (package, file) = (&entry.file.package, &entry.file.file);
-    if entry.yaml.get("relation").is_none() {
-        let has_strategy =
-            entry.yaml.get("config").is_some_and(|config| config.get("strategy").is_some());
-        let misspelt =
-            entry.yaml.entries().find(|(key, _)| strsim::damerau_levenshtein(key, "relation") <= 2);
-        if (!has_strategy && misspelt.is_none())
-            || nodes.iter().any(|node| entry.is_named(&node.name))
-        {
-            return Ok(None);
-        }
-    }
-    let name = entry.name()?;
-    let query = |relation: Option<super::setting::Setting>| {
-        let relation = relation.ok_or_else(|| {
-            let keys = entry.yaml.entries().map(|(key, _)| key);
-            let misspelt = keys.filter(|key| strsim::damerau_levenshtein(key, "relation") <= 2);
-            let error = entry.yaml.error(format!("the snapshot `{name}` has no `relation`"));
-            misspelt
-                .fold(error, |error, key| error.hint(format!("write `relation` for `{key}`")))
-                .hint("name what it reads, as in `relation: source('raw', 'customers')`")
-        })?;
-        let text = relation.text()?;
-        Reference::parse(&text).map_err(|error| error.at(relation.at.clone()))?;
-        Ok(Code::new(&format!("select * from {{{{ {} }}}}", text.trim()), entry.yaml.at()))
-    };
-    let relation =
-        entry.setting("relation").map_err(|error| error.hint("write `relation` without {{ }}"));
-    let code = relation.and_then(query);
-    // dbt passes over such an entry with a warning, so it must not stop the other snapshots.
-    let node =
-        Node::new(NodeKind::Snapshot, &name, package, file.clone(), &[&name]).with_code(code);
-    Ok(Some(node))
 }
 
 /// Turns the files of a versioned model, such as `orders_v2.sql`, into versions of `orders`.

@@ -7,7 +7,7 @@ use super::package::Package;
 use super::properties::Entry;
 use super::setting::{Fields, Setting};
 use super::yaml::Yaml;
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 #[derive(Clone, Debug, Default)]
 pub struct Config {
@@ -54,7 +54,7 @@ impl Config {
         let mut parts = fqn.iter();
         while let Some(current) = level {
             for (key, value) in current.entries() {
-                if key.starts_with('+') || value.as_map().is_none() {
+                if is_setting(key, value) {
                     let name = key.trim_start_matches('+').trim();
                     self.apply(&Setting::from_yaml(name, value, &package.renderer))?;
                 }
@@ -102,6 +102,29 @@ impl Config {
                 .chain(self.fields.lazy_entries()),
         )
     }
+}
+
+/// In `dbt_project.yml`, a mapping without `+` is a package, folder or resource.
+fn is_setting(key: &str, value: &Yaml) -> bool {
+    key.starts_with('+') || value.as_map().is_none()
+}
+
+/// Warnings about the levels of a section of `dbt_project.yml` that none of `fqns` is under.
+pub fn unused_levels(level: &Yaml, fqns: &[&[String]]) -> Vec<Error> {
+    let mut warnings = Vec::new();
+    for (key, inner) in level.entries().filter(|(key, value)| !is_setting(key, value)) {
+        let heads = || fqns.iter().filter_map(|fqn| fqn.split_first());
+        let under: Vec<_> =
+            heads().filter(|(head, _)| *head == key).map(|(_, rest)| rest).collect();
+        if under.is_empty() {
+            let warning = inner.error(format!("what is under `{key}` applies to no snapshot"));
+            let warning = warning.suggest(key, heads().map(|(head, _)| head));
+            warnings.push(warning.hint(format!("if it is a setting, write `+{key}`")));
+        } else {
+            warnings.extend(unused_levels(inner, &under));
+        }
+    }
+    warnings
 }
 
 fn hooks(setting: &Setting) -> Result<Vec<Setting>> {

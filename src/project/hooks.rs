@@ -11,8 +11,9 @@ use super::jinja::dict;
 use super::setting::Setting;
 use super::text::{Code, after_comments};
 use super::{Project, RenderContext, Snapshot};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::sql::Sql;
+use crate::sql::tokens::tokenize;
 use crate::warehouse::Session;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,14 +63,42 @@ impl Hook {
         Ok(Self { code: Code::new(&sql, setting.at.clone()), in_transaction })
     }
 
-    fn run(&self, name: &str, scope: &Arc<Scope>, session: &Session) -> Result<()> {
+    /// `is_guarded` is on inside a snapshot's transaction, which a hook must not end.
+    fn run(
+        &self,
+        name: &str,
+        scope: &Arc<Scope>,
+        session: &Session,
+        is_guarded: bool,
+    ) -> Result<()> {
         let statements = scope.render(&self.code)?;
         if after_comments(&statements).is_empty() {
             return Ok(());
         }
+        if let Some(word) = transaction_control(&statements).filter(|_| is_guarded) {
+            return Err(Error::usage(format!(
+                "`{name}` has `{word}`, but a snapshot is written in one transaction"
+            ))
+            .at(self.code.at.clone())
+            .hint("remove it, or give the hook `transaction: false`"));
+        }
         let executed = session.execute(&Sql::raw(&statements));
         executed.map_err(|error| error.context(format!("in `{name}`")).at(self.code.at.clone()))
     }
+}
+
+/// The first word of a statement that would start or end a transaction.
+fn transaction_control(statements: &str) -> Option<&'static str> {
+    let tokens = tokenize(statements).ok()?;
+    // `rollback to` a savepoint stays within the transaction.
+    let mut statements =
+        tokens.split(|it| it.is(";")).filter(|it| !it.iter().any(|it| it.is("to")));
+    statements.find_map(|statement| {
+        let first = statement.first()?;
+        ["begin", "start", "commit", "end", "rollback", "abort"]
+            .into_iter()
+            .find(|word| first.is(word))
+    })
 }
 
 impl Project {
@@ -93,7 +122,7 @@ impl Project {
         for setting in hooks {
             let hook = Hook::read(setting)?;
             if hook.in_transaction == in_transaction {
-                hook.run(&setting.name, &scope, session)?;
+                hook.run(&setting.name, &scope, session, in_transaction)?;
             }
         }
         Ok(())
@@ -117,7 +146,7 @@ impl Project {
             let phase = Phase::Execute(RenderContext::with_session(session));
             let scope = Scope::with_names(self, package, phase, names);
             for setting in Setting::from_yaml(key, hooks, &package.renderer).items()? {
-                Hook::read(&setting.unrendered())?.run(key, &scope, session)?;
+                Hook::read(&setting.unrendered())?.run(key, &scope, session, false)?;
             }
         }
         Ok(())

@@ -7,7 +7,9 @@ mod compile;
 mod config;
 mod context;
 mod data_tests;
+mod dotenv;
 mod drafting;
+mod findings;
 mod hooks;
 mod jinja;
 mod naming;
@@ -33,6 +35,7 @@ use chrono::{DateTime, Utc};
 
 pub use compile::{Input, RenderContext};
 pub use data_tests::{DataTest, Severity, TestKind};
+pub use dotenv::load_dotenv;
 pub use hooks::{HookPhase, ProjectHook, RunResult};
 pub use profile::Target;
 pub use reference::Reference;
@@ -71,14 +74,6 @@ pub enum LogLevel {
     Debug,
     Info,
     Warning,
-}
-
-/// Adds the nearest `.env` to the environment, without overriding it. Call it before any thread
-/// is started. A line that cannot be read is skipped, as in dbt.
-pub fn load_dotenv() {
-    // The error would quote the line, which may hold a secret.
-    let _ = dotenvy::dotenv_iter().map(|lines| lines.load());
-    variables::register_secrets();
 }
 
 /// A cheap handle: clones share everything.

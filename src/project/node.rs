@@ -195,9 +195,11 @@ impl Project {
         let mut entries = self.catalog()?.properties.named(node.kind.section(), &node.name)?;
         entries.retain(|entry| entry.file.package.name == node.package.name);
         // Two snapshots of one name, of which one is disabled, each have their own entry.
-        if node.file.has_extension(&["yml", "yaml"]) {
+        if entries.len() > 1 && node.file.has_extension(&["yml", "yaml"]) {
             let at = node.at();
-            entries.retain(|entry| entry.yaml.get("relation").is_none() || entry.yaml.at() == at);
+            entries.retain(|entry| {
+                entry.yaml.get("relation").is_none_or(|relation| relation.at() == at)
+            });
         }
         if let (Some(version), Some(entry)) = (&node.version, entries.first()) {
             let label = Some(version.label.as_str());

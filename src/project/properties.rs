@@ -105,6 +105,10 @@ impl Properties {
         self.files.iter().filter(move |file| file.sections.contains(&section))
     }
 
+    pub fn files_without_sections(&self) -> impl Iterator<Item = &PropertyFile> {
+        self.files.iter().filter(|file| file.sections.is_empty())
+    }
+
     /// The entries of a section with this name. A broken file is an error only if it has the name.
     pub fn named(&self, section: &str, name: &str) -> Result<Vec<Entry<'_>>> {
         let certain = self.by_name.get(name).map_or(&[][..], Vec::as_slice);

@@ -174,6 +174,12 @@ fn explain(error: &serde_yaml::Error, text: &str, path: &Path) -> Error {
     let error = Error::usage(format!("invalid YAML: {message}")).at(Location::new(path, line));
     if written.trim_start_matches(' ').starts_with('\t') {
         error.hint("indent with spaces, not tabs")
+    } else if text.contains(":\u{a0}") || text.contains("\n\u{a0}") {
+        error.hint(
+            "the file has no-break spaces, as pasted text often does: replace them with spaces",
+        )
+    } else if written.starts_with("```") {
+        error.hint("remove the Markdown fence")
     } else if written.contains(": {{") || written.trim_start().starts_with("{%") {
         error.hint("put Jinja in quotes: \"{{ ... }}\"")
     } else {

@@ -38,11 +38,16 @@ pub fn rewrite(source: &str) -> Result<String> {
             Some("macro") => own_parameters(tag, &mut texts, &mentions),
             _ => {}
         }
+        // Python takes any blank between tokens, such as the no-break space of pasted text.
+        let blanks = |gap: &str| gap.replace(|c: char| c.is_whitespace() && !c.is_ascii(), " ");
+        rewritten += &source[copied..tag.range.start];
+        copied = tag.range.start;
         for (token, text) in tag.tokens.iter().zip(texts) {
-            rewritten += &source[copied..token.start];
-            rewritten += &text;
+            rewritten += &(blanks(&source[copied..token.start]) + &text);
             copied = token.end();
         }
+        rewritten += &blanks(&source[copied..tag.range.end]);
+        copied = tag.range.end;
     }
     Ok(rewritten + &source[copied..])
 }

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use criterion::{Criterion, Subject};
 
+use super::config::unused_levels;
 use super::node::NodeKind;
 use super::{Project, Reference, Snapshot};
 use crate::error::{Error, Result};
@@ -75,8 +76,19 @@ impl Project {
         let is_known =
             |name: &str| catalog.named(name).any(|(_, node)| node.kind == NodeKind::Snapshot);
         // A file that cannot be read may hold a snapshot that would otherwise be skipped in silence.
-        if let Some(error) = catalog.broken.first().filter(|_| !expression.is_within(&is_known)) {
-            return Err(error.clone());
+        if !expression.is_within(&is_known) {
+            // With no other snapshot and no dbt to agree with, a near miss is plainly a mistake.
+            let is_strict =
+                self.root_package().file.is_none() && catalog.snapshots().next().is_none();
+            if let Some(error) =
+                catalog.broken.first().or(catalog.near_misses.first().filter(|_| is_strict))
+            {
+                return Err(error.clone());
+            }
+            let fqns: Vec<_> = catalog.snapshots().map(|(_, node)| &node.fqn[..]).collect();
+            let unused =
+                self.root_package().yaml("snapshots").map(|section| unused_levels(section, &fqns));
+            catalog.near_misses.iter().chain(unused.iter().flatten()).for_each(|it| self.warn(it));
         }
         let mut snapshots = Vec::new();
         for position in self.evaluate(&expression, true)? {

@@ -74,11 +74,8 @@ impl Project {
         Err(disabled.unwrap_or_else(|| {
             let error = Error::usage(format!("there is no snapshot `{name}`"))
                 .suggest(name, catalog.snapshots().map(|(_, node)| &node.name));
-            let broken = catalog
-                .broken
-                .iter()
-                .map(|it| format!("this file could not be read: {}", it.message()));
-            broken.fold(error, Error::hint).hint("`dimsnap ls` lists the snapshots")
+            let flaws = catalog.broken.iter().chain(&catalog.near_misses).map(Error::to_string);
+            flaws.fold(error, Error::hint).hint("`dimsnap ls` lists the snapshots")
         }))
     }
 
@@ -143,8 +140,7 @@ impl Project {
             hard_deletes,
             valid_to_current: config
                 .fields
-                .text("dbt_valid_to_current")?
-                .filter(|it| !it.trim().is_empty()),
+                .read("dbt_valid_to_current", settings::time_expression)?,
             meta_columns: dbt.meta_columns()?,
             table_options: self.table_options(config, &entries)?,
             origin: Origin { snapshot: node.at(), settings: places.collect() },

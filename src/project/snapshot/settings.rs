@@ -112,7 +112,7 @@ fn limit(setting: &Setting) -> Result<Limit> {
 }
 
 /// YAML takes the quotes off `'1970-01-01'`, which SQL would then read as a subtraction.
-fn time_expression(setting: &Setting) -> Result<String> {
+pub fn time_expression(setting: &Setting) -> Result<String> {
     let text = setting.filled()?;
     let is_bare_time = crate::project::jinja::parse_time(&text).is_some();
     Ok(if is_bare_time { format!("'{text}'") } else { text })

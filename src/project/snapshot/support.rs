@@ -7,7 +7,6 @@ use crate::definition::{Definition, HardDeletes};
 use crate::error::{Error, Result};
 use crate::project::Project;
 use crate::project::context::{Phase, Scope};
-use crate::project::jinja::lexer::tags;
 use crate::project::node::Node;
 use crate::sql::Dialect;
 
@@ -57,13 +56,6 @@ impl Project {
                 node.name
             )));
         }
-        if let Some(key) = definition.key.iter().find(|key| lists_several(key)) {
-            return Err(Error::usage(format!(
-                "`unique_key` has several columns in one text: `{key}`"
-            ))
-            .at(definition.origin.of("unique_key"))
-            .hint(format!("write them as a list: [{key}]")));
-        }
         let dialect = self.target().dialect;
         if dialect == Dialect::Postgres
             && definition.table.name.name().len() > MAX_POSTGRES_NAME_BYTES
@@ -109,14 +101,4 @@ impl Project {
             .hint("remove the override, or run this snapshot with dbt")),
         }
     }
-}
-
-/// Whether there is a comma outside brackets and quotes.
-fn lists_several(expression: &str) -> bool {
-    let template = format!("{{{{ {expression} }}}}");
-    let mut depth = 0;
-    tags(&template).iter().flat_map(|tag| &tag.tokens).any(|token| {
-        depth += token.nesting();
-        depth == 0 && token.text == ","
-    })
 }

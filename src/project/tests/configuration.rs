@@ -83,8 +83,7 @@ fn a_mistake_names_its_line_its_setting_and_the_fix() {
         ),
         (CHECK.replace("all", "dock"), &["s.yml:7:", "write [dock]"]),
         (CHECK.replace("all", "[]"), &["s.yml:7: `check_cols` must not be empty"]),
-        (CHECK.replace("unique_key: id\n", ""), &["s.yml:2: the snapshot `s` has no `unique_key`"]),
-        (CHECK.replace(" id", " a, b"), &["s.yml:5:", "[a, b]"]),
+        (CHECK.replace("unique_key: id\n", ""), &["s.yml:3: the snapshot `s` has no `unique_key`"]),
         (
             CHECK.replace(" id", " \"{{ env_var('DIMSNAP_NEVER_SET') }}\""),
             &["s.yml:5:", "`unique_key`", "DIMSNAP_NEVER_SET"],

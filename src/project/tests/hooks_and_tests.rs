@@ -132,3 +132,16 @@ snapshots:
         ("pair", "single", Severity::Warn)
     );
 }
+
+#[test]
+fn a_hook_cannot_end_the_snapshots_transaction() {
+    let config = "pre_hook=\"select 'a; commit', $$; end$$, case when true then 1 end\", post_hook='select 1; /* now */ COMMIT;'";
+    let sample = Sample::new().block("s", config, "select 1");
+    let (project, session) = sample.connect("select 1");
+    let run = |phase| project.run_hooks(&project.snapshot("s").unwrap(), phase, &session);
+    run(HookPhase::Pre).unwrap();
+    assert_has(
+        run(HookPhase::Post).unwrap_err(),
+        &["s.sql:2: `post_hook` has `commit`", "`transaction: false`"],
+    );
+}

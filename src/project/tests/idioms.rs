@@ -90,6 +90,7 @@ idioms! {
         {{ adapter.quote('x') }} {{ r.database }} {{ r | string | replace('\"', '') }} {{ r | lower }}" => r#""a"."b" a."c" "x" None a.b "a"."b""#;
     a_relation_passes_for_a_mapping:
         "", "{% set r = source('raw', 'bikes') %}{{ r is mapping and r.get('metadata', {}).get('type').endswith('Relation') }} {{ 'r' is mapping }}" => "True False";
+    a_no_break_space_is_a_blank: "", "{{\u{a0}1\u{a0}~ 2\u{a0}}}" => "12";
     a_broken_macro_does_not_stop_its_neighbours:
         "{% macro bad() %}{{ f( }}{% if %}{% endmacro %}{% macro good() %}ok{% endmacro %}", "{{ good() }}" => "ok";
     target_and_flags: "", "{{ target.name }} {{ target.type }} {{ target.database }} {{ flags.WHICH }} {{ execute }} {{ invocation_id | length }}"

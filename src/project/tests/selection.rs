@@ -113,3 +113,45 @@ fn ignored_files_define_nothing() {
     let sample = graph().file(".dbtignore", "# drafts\ndaily/\nto*.sql\n");
     assert_eq!(names(&sample, &Selection::default()).unwrap(), "z_base");
 }
+
+#[test]
+fn what_is_almost_a_snapshot_is_pointed_out() {
+    for (path, text, expected) in [
+        (
+            "snapshots/x.sql",
+            "\n{{ config(strategy='check') }} select 1",
+            "x.sql:2: this file defines no snapshot",
+        ),
+        (
+            "snapshots/x.yml",
+            "snapshot:\n  - name: x\n    relation: ref('a')",
+            "top-level `snapshots:`",
+        ),
+        (
+            "snapshots/x.yml",
+            "snapshots:\n  - name: x\n    config: {strategy: check}",
+            "x.yml:2: the snapshot `x` has no `relation`",
+        ),
+    ] {
+        assert_eq!(
+            names(&graph().file(path, text), &Selection::default()).unwrap(),
+            "lone z_base top"
+        );
+        assert_has(&logged()[0].1, &[expected]);
+        assert_has(
+            names(&Sample::empty().file(path, text), &Selection::default()).unwrap_err(),
+            &[expected],
+        );
+    }
+}
+
+#[test]
+fn project_settings_that_reach_no_snapshot_are_pointed_out() {
+    let sample = graph()
+        .project("snapshots:\n  shop:\n    dayly: {+tags: x}\n    daily:\n      meta: {a: b}");
+    names(&sample, &Selection::default()).unwrap();
+    let warnings = logged();
+    assert_eq!(warnings.len(), 2);
+    assert_has(&warnings[0].1, &["dbt_project.yml:5:", "did you mean `daily`?"]);
+    assert_has(&warnings[1].1, &["dbt_project.yml:7:", "`+meta`"]);
+}
