@@ -11,7 +11,7 @@ use super::jinja::dict;
 use super::setting::Setting;
 use super::text::{Code, after_comments};
 use super::{Project, RenderContext, Snapshot};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::sql::Sql;
 use crate::sql::tokens::tokenize;
 use crate::warehouse::Session;
@@ -146,7 +146,18 @@ impl Project {
             let phase = Phase::Execute(RenderContext::with_session(session));
             let scope = Scope::with_names(self, package, phase, names);
             for setting in Setting::from_yaml(key, hooks, &package.renderer).items()? {
-                Hook::read(&setting.unrendered())?.run(key, &scope, session, false)?;
+                match Hook::read(&setting.unrendered())?.run(key, &scope, session, false) {
+                    // Such a hook serves its package, and often reaches into dbt's internals.
+                    Err(error)
+                        if error.kind() == ErrorKind::Usage && package.name != self.name() =>
+                    {
+                        self.warn(&error.context(format!(
+                            "the `{key}` hook of the package `{}` is skipped",
+                            package.name
+                        )));
+                    }
+                    outcome => outcome?,
+                }
             }
         }
         Ok(())

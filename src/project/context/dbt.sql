@@ -117,7 +117,8 @@ cast({{ dbt.dateadd('day', -1, next_start) }} as date)
 {%- set seconds = {'hour': 3600, 'minute': 60, 'second': 1, 'millisecond': 0.001, 'microsecond': 0.000001} -%}
 {%- set per_year = {'year': 1, 'quarter': 4, 'month': 12} -%}
 {%- if datepart == 'week' -%}
-((cast(date_trunc('week', {{ to }} + interval '1 day') as date) - cast(date_trunc('week', {{ from }} + interval '1 day') as date)) {{ '//' if target.type == 'duckdb' else '/' }} 7)
+((cast(date_trunc('week', {{ to }} + interval '1 day') as date) - cast(date_trunc('week', {{ from }} + interval '1 day') as date)) {{ '//' if target.type == 'duckdb' else '/' }} 7
+{#- Going back to the same weekday, dbt counts one week more. #} - cast({{ from }} > {{ to }} and extract(dow from {{ from }}) = extract(dow from {{ to }}) as integer))
 {%- elif target.type == 'duckdb' -%}
 (date_diff('{{ datepart }}', {{ first_date }}::timestamp, {{ second_date }}::timestamp))
 {%- elif datepart == 'day' -%}

@@ -150,10 +150,11 @@ fn cause(error: &minijinja::Error) -> Error {
         return explain(inner);
     }
     let detail = error.detail().unwrap_or_default();
-    // Such a line counts from the start of the macro or block, not of the file.
-    let detail = match detail.rsplit_once(", from line ") {
-        Some((detail, _)) => &format!("{detail})"),
-        None => detail,
+    // minijinja says where an undefined value came from, but by a template's inner name and line.
+    let detail = match (detail.rsplit_once(", from "), detail.rsplit_once(" (from ")) {
+        (Some((detail, _)), _) if error.kind() != ErrorKind::SyntaxError => &format!("{detail})"),
+        (_, Some((detail, _))) => detail,
+        _ => detail,
     };
     match error.kind() {
         ErrorKind::UnknownMethod if detail.starts_with("undefined ") => {

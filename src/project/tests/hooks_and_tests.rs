@@ -145,3 +145,22 @@ fn a_hook_cannot_end_the_snapshots_transaction() {
         &["s.sql:2: `post_hook` has `commit`", "`transaction: false`"],
     );
 }
+
+#[test]
+fn a_packages_hook_that_cannot_be_rendered_is_skipped_with_a_warning() {
+    let package =
+        "name: watch\non-run-start: ['{{ watch.start() }}', \"insert into notes values ('ran')\"]";
+    let macros = "{% macro inner() %}{{ return(ref.config) }}{% endmacro %}{% macro start() %}{{ inner().x }}{% endmacro %}";
+    let sample = Sample::new()
+        .file("dbt_packages/w/dbt_project.yml", package)
+        .file("dbt_packages/w/macros/m.sql", macros);
+    let (project, session) = sample.connect("create table notes (note text)");
+    project.run_project_hooks(ProjectHook::Start, &[], &session).unwrap();
+    assert_eq!(notes(&session), "ran");
+    let warning = logged().remove(0).1;
+    assert_has(
+        &warning,
+        &["w/macros/m.sql:1: the `on-run-start` hook of the package `watch` is skipped"],
+    );
+    assert!(warning.ends_with("`ref.config` is undefined"), "{warning}");
+}

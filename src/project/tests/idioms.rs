@@ -184,6 +184,7 @@ fn cross_database_macros_give_dbts_values() {
     let (project, session) = sample.connect("select 1");
     let template = "select {{ dbt.dateadd('quarter', 1, \"date '2024-01-31'\") }}::date, {{ dbt.last_day(\"date '2024-02-10'\", 'quarter') }}, \
         {{ dbt.datediff(\"'2024-01-06'\", \"'2024-01-07'\", 'week') }}, {{ dbt.datediff(\"'2023-12-31'\", \"'2024-01-01'\", 'year') }}, \
+        {{ dbt.datediff(\"'2024-01-10'\", \"'2024-01-03'\", 'week') }}, \
         {{ dbt.split_part(\"'a-b'\", \"'-'\", -1) }}, {{ dbt.safe_cast(\"'x'\", dbt.type_int()) }}, {{ dbt.listagg(\"'a'\", limit_num=1) }}";
     let query = project.render_query(template, &RenderContext::default()).unwrap();
     let row: Vec<_> = session
@@ -193,7 +194,7 @@ fn cross_database_macros_give_dbts_values() {
         .into_iter()
         .map(Option::unwrap_or_default)
         .collect();
-    assert_eq!(row, ["2024-04-30", "2024-03-31", "1", "1", "b", "", "a"]);
+    assert_eq!(row, ["2024-04-30", "2024-03-31", "1", "1", "-2", "b", "", "a"]);
 }
 
 #[test]
