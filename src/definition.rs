@@ -164,6 +164,8 @@ impl Default for Retention {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct TableOptions {
     pub unlogged: bool,
+    /// Trino's table properties, each with its value as SQL.
+    pub properties: Vec<(String, String)>,
     pub indexes: Vec<Index>,
     /// Privilege to grantees, as written. `None` leaves existing grants alone.
     pub grants: Option<BTreeMap<String, Vec<String>>>,

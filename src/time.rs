@@ -6,7 +6,7 @@ use chrono::{DateTime, Months, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, U
 use regex::Regex;
 
 use crate::error::{Error, Result};
-use crate::sql::{Sql, sql};
+use crate::sql::{Dialect, Sql, sql};
 
 /// A time that the user gave.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,12 +46,12 @@ impl Moment {
         }
     }
 
-    pub fn to_sql(self) -> Sql {
+    pub fn to_sql(self, dialect: Dialect) -> Sql {
         match self {
             Self::Wall(wall) => sql!("timestamp {}", Sql::literal(&wall_text(wall))),
             Self::Instant(instant) => {
                 let text = Sql::literal(&format!("{}+00:00", wall_text(instant.naive_utc())));
-                sql!("cast({text} as timestamp with time zone)")
+                sql!("cast({text} as {})", dialect.instant_type())
             }
         }
     }

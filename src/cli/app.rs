@@ -83,9 +83,10 @@ impl App {
         let Opened { snapshot, session, .. } = &self.open(name, access_for(options))?;
         let written =
             Writer::open(session.as_ref(), &snapshot.definition, options).and_then(|mut writer| {
-                let result = work(&mut writer)?;
+                // First, since not every engine can take a write back.
                 console::warnings(name, &writer.warnings);
                 console::check_warnings()?;
+                let result = work(&mut writer)?;
                 writer.finish().map(|()| result)
             });
         note_dry_run(options);

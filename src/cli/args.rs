@@ -44,7 +44,7 @@ pub struct GlobalArgs {
     /// Values for var(), as YAML
     #[arg(long, global = true, value_name = "YAML")]
     pub vars: Option<String>,
-    /// A DuckDB file or a postgres:// URL, in place of a profile
+    /// A DuckDB file or a postgres:// or trino:// URL, in place of a profile
     #[arg(long, global = true, env = "DIMSNAP_URL", hide_env = true)]
     pub url: Option<String>,
     /// How results are printed

@@ -46,7 +46,14 @@ pub fn run(app: &App, args: &Args) -> Result<()> {
 
 /// Also how commands that make a commit report it.
 pub fn print<'a>(app: &App, commits: impl IntoIterator<Item = &'a Commit>) -> Result<()> {
-    app.output.fields(&FIELDS, commits.into_iter().map(row))
+    let commits: Vec<_> = commits.into_iter().collect();
+    if commits.iter().all(|commit| commit.snapshot_id().is_none()) {
+        return app.output.fields(&FIELDS, commits.into_iter().map(row));
+    }
+    let fields: Vec<_> = FIELDS.into_iter().chain([Field::Number("snapshot_id")]).collect();
+    let with_id =
+        |commit: &Commit| [row(commit), vec![commit.snapshot_id().and_then(cell)]].concat();
+    app.output.fields(&fields, commits.into_iter().map(with_id))
 }
 
 /// The commit that a command made, or why it made none.

@@ -42,6 +42,16 @@ impl Inferred {
         let name = match dialect {
             Dialect::DuckDb => duckdb,
             Dialect::Postgres => postgres,
+            // Iceberg has no JSON.
+            Dialect::Trino => match self {
+                Self::HugeInt => "decimal(38,0)",
+                Self::Decimal { .. } => "decimal",
+                Self::Double => "double",
+                Self::Time => "time(6)",
+                Self::Timestamp { .. } => return dialect.instant_type(),
+                Self::Json => return dialect.text_type(),
+                _ => postgres,
+            },
         };
         match self {
             Self::Decimal { digits, scale } => DataType::new(format!("{name}({digits},{scale})")),
@@ -58,7 +68,7 @@ pub fn is_embedded(dialect: Dialect) -> bool {
 /// The engine cuts a longer column name to this many bytes.
 pub fn longest_name(dialect: Dialect) -> usize {
     match dialect {
-        Dialect::DuckDb => usize::MAX,
+        Dialect::DuckDb | Dialect::Trino => usize::MAX,
         Dialect::Postgres => 63,
     }
 }
@@ -68,8 +78,8 @@ pub fn translated(data_type: &DataType, dialect: Dialect) -> DataType {
     let inferred = match data_type.kind() {
         TypeKind::Boolean => Inferred::Boolean,
         TypeKind::Integer { bits, signed } => match bits + u32::from(!signed) {
-            ..=16 => return DataType::new("smallint"),
-            17..=32 => return DataType::new("integer"),
+            ..=16 if dialect != Dialect::Trino => return DataType::new("smallint"),
+            ..=32 => return DataType::new("integer"),
             33..=64 => Inferred::BigInt,
             _ => Inferred::HugeInt,
         },
@@ -91,13 +101,15 @@ pub fn translated(data_type: &DataType, dialect: Dialect) -> DataType {
 }
 
 pub fn is_time_of_day(data_type: &DataType) -> bool {
-    ["time", "time without time zone"].contains(&data_type.spelling().to_lowercase().as_str())
+    ["time", "time without time zone", "time(6)"]
+        .contains(&data_type.spelling().to_lowercase().as_str())
 }
 
 /// Whether the type is a list, struct or map.
 pub fn is_nested(data_type: &DataType) -> bool {
     let spelling = data_type.spelling();
-    spelling.ends_with(']') || spelling.starts_with("STRUCT(") || spelling.starts_with("MAP(")
+    let starts = ["STRUCT(", "MAP(", "array(", "row(", "map("];
+    spelling.ends_with(']') || starts.iter().any(|start| spelling.starts_with(start))
 }
 
 /// Turns a staged column of JSON text into the lists and structs that DuckDB's reader would give,
@@ -114,7 +126,8 @@ pub fn from_json(
             "case when {column} is not null then \
              cast(array(select jsonb_array_elements_text({json})) as {known}) end"
         )),
-        (Dialect::Postgres, _) => Ok(json),
+        (Dialect::Trino, Some(known)) => Ok(sql!("cast(json_parse({column}) as {known})")),
+        (Dialect::Postgres | Dialect::Trino, _) => Ok(json),
         (Dialect::DuckDb, Some(known)) => Ok(sql!("cast({json} as {known})")),
         (Dialect::DuckDb, None) => {
             let shape =

@@ -143,9 +143,15 @@ fn check_mergeable(
             &format!("main has moved, and the two differ in their {subject}"),
         ));
     }
-    let Some(journal) = &versions.journal else { return Ok(()) };
     let (key, identity) = (ours.shape.key(), ours.shape.identity());
-    let on_main = journal.entries(&ours.shape, &identity, &(base.version + 1..=head.version));
+    let on_main = match &versions.journal {
+        Some(journal) => {
+            journal.entries(&ours.shape, &identity, &(base.version + 1..=head.version))
+        }
+        None if versions.snapshots.is_none() => return Ok(()),
+        None => Delta::between(versions, Some(versions.readable(base)?), versions.readable(head)?)
+            .differing_rows(),
+    };
     let (computed, columns) = (key.computed(), Columns::new(ours.shape.dialect, &identity).list());
     let keys = |rows: &Sql| {
         sql!("select {computed} from (select {columns} from {rows} as written) as written")

@@ -4,6 +4,7 @@ use chrono::NaiveDateTime;
 
 use super::Shape;
 use super::fingerprint::Fingerprint;
+use super::lake::Pin;
 use crate::definition::{CheckColumns, Definition, Strategy};
 use crate::sql::Ident;
 
@@ -122,6 +123,8 @@ pub struct Commit {
     pub expired: bool,
     /// `None` on a branch.
     pub(super) fingerprint: Option<Fingerprint>,
+    /// In place of a fingerprint and a journal, where tables keep their own snapshots.
+    pub(super) pin: Option<Pin>,
     /// The columns that identify rows in this commit's journal entries.
     pub(super) identity: Vec<Ident>,
     /// Whether the journal or a branch's table holds what it did.
@@ -134,6 +137,11 @@ pub struct Commit {
 }
 
 impl Commit {
+    /// The id of the table's own snapshot that has this commit's rows.
+    pub fn snapshot_id(&self) -> Option<i64> {
+        self.pin.as_ref()?.snapshot
+    }
+
     pub fn is_on_main(&self) -> bool {
         self.branch == MAIN
     }

@@ -16,7 +16,7 @@ impl Versions<'_> {
             TypeKind::Timestamp { zoned: true, .. } => {
                 sql!("cast({name} at time zone 'UTC' as varchar)")
             }
-            _ => sql!("cast({name} as varchar)"),
+            _ => view.shape.dialect.as_text(name, data_type),
         };
         let texts = Sql::list(view.shape.columns.iter().map(text));
         let (mut rows, mut sums) = (0_u64, [0_u64; LANES]);

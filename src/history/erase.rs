@@ -38,6 +38,10 @@ pub fn prune(writer: &mut Writer<'_>, time: Moment) -> Result<Option<Commit>> {
 /// Erases a key from the table, the journal, branches and copies. Also gives how many rows of the
 /// table it had.
 pub fn forget(writer: &mut Writer<'_>, key: &[KeyValue]) -> Result<(u64, Commit)> {
+    if writer.warehouse().lake().is_some() {
+        return Err(Error::failed("`forget` is not available on Trino: the table's snapshots would keep the key's rows")
+            .hint("delete the rows in SQL; then have Trino run `optimize` on the table, and expire every earlier snapshot"));
+    }
     let (store, versions) = (writer.store, writer.versions()?);
     let (head, table) = writer.current()?;
     let shape = &table.shape;

@@ -49,6 +49,7 @@ pub fn expire(writer: &Writer<'_>, cutoff: NaiveDateTime, retain_last: u64) -> R
 
     // Undoing needs the entries after the oldest version that anything kept is built on.
     let live = versions.commits.iter().filter(|commit| !commit.expired && keeps(commit));
+    versions.expire_snapshots(cutoff, live.clone())?;
     let oldest = live.filter_map(|commit| versions.base(commit)).map(|base| base.version).min();
     if let (Some(journal), Some(oldest)) = (&versions.journal, oldest) {
         let newest = writer.next_version();

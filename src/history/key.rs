@@ -146,7 +146,7 @@ impl KeyValue {
     pub fn condition(values: &[Self], columns: Columns<'_>) -> Result<Sql> {
         let conditions = values.iter().map(|pair| {
             let Column { name, data_type } = columns.require(&pair.column, "the table")?;
-            let value = Sql::literal(&pair.value);
+            let value = columns.dialect().literal_for(&pair.value, data_type);
             Ok(match (pair.value.is_empty(), data_type.is_text()) {
                 (true, true) => sql!("coalesce({name}, '') = ''"),
                 (true, false) => sql!("{name} is null"),

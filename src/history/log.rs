@@ -1,6 +1,6 @@
 //! Reading and appending to the log table.
 
-use chrono::{SubsecRound, TimeDelta, Utc};
+use chrono::TimeDelta;
 
 use super::store::{Store, names};
 use super::stored::{self, FORMAT, LOG_COLUMNS};
@@ -53,22 +53,27 @@ fn select(store: Store<'_>, condition: &Sql) -> Result<Vec<Commit>> {
     warehouse.rows(&query)?.iter().map(|row| stored::from_row(warehouse.dialect(), row)).collect()
 }
 
-/// Numbers, dates, hashes and stores `commit`, as the one after `newest`.
+/// Links and hashes `commit`, as the one after `newest`.
+pub fn seal(commit: &mut Commit, parent: Option<&Commit>, newest: Option<&Commit>) -> Result<()> {
+    // Times must follow versions, whatever the clocks of different machines say.
+    let earliest = newest.map(|newest| newest.committed_at + TimeDelta::microseconds(1));
+    commit.committed_at = commit.committed_at.max(earliest.unwrap_or_default());
+    commit.parent = parent.map(|parent| parent.version);
+    stored::seal(commit, parent)
+}
+
+/// Seals and stores `commit`.
 pub fn append(
     store: Store<'_>,
     commit: &mut Commit,
     parent: Option<&Commit>,
     newest: Option<&Commit>,
 ) -> Result<()> {
-    // Times must follow versions, whatever the clocks of different machines say.
-    let earliest = newest.map(|newest| newest.committed_at + TimeDelta::microseconds(1));
-    commit.committed_at = Utc::now().naive_utc().trunc_subsecs(6).max(earliest.unwrap_or_default());
-    commit.parent = parent.map(|parent| parent.version);
-    stored::seal(commit, parent)?;
+    seal(commit, parent, newest)?;
     if newest.is_none() {
         store.create(&store.log_table(), &LOG_COLUMNS)?;
     }
-    store.insert(&store.log_table(), &LOG_COLUMNS, &stored::to_row(commit))
+    store.insert(&store.log_table(), &LOG_COLUMNS, &stored::to_row(commit), "version")
 }
 
 pub fn mark_expired(store: Store<'_>, versions: &[u64]) -> Result<()> {

@@ -13,6 +13,7 @@ mod fingerprint;
 pub mod invariants;
 mod journal;
 pub mod key;
+mod lake;
 mod log;
 mod reader;
 mod reference;

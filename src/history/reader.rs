@@ -1,7 +1,7 @@
 //! Reading a snapshot table and its log at one instant, with no right to write.
 
 use super::store::Store;
-use super::{Commit, Ref, Versions, View, log};
+use super::{Commit, Ref, Versions, View, lake, log};
 use crate::definition::Definition;
 use crate::error::Result;
 use crate::sql::{Column, Relation, Sql, sql};
@@ -69,13 +69,20 @@ impl<'a> Reader<'a> {
     /// A query for the log, with Iceberg's names beside ours.
     pub fn log_rows(&self) -> Result<Sql> {
         self.versions()?.find(&Ref::Version(1))?;
+        let log = self.store.log_table();
+        let rows = match self.store.warehouse.lake() {
+            Some(_) => lake::log_with_snapshot_ids(&log),
+            None => sql!("(select *, version as snapshot_id, parent as parent_id from {log})"),
+        };
+        let counts = ["inserted", "updated", "deleted"]
+            .map(|name| sql!("'\"{name}\": ' || cast({name} as varchar)"));
         Ok(sql!(
             "
             select version, parent, branch, operation, committed_at, run_time, actor, message,
-                inserted, updated, deleted, expired, version as snapshot_id, parent as parent_id,
-                '{{\"inserted\": ' || inserted || ', \"updated\": ' || updated || ', \"deleted\": ' || deleted || '}}' as summary
-            from {}",
-            self.store.log_table()
+                inserted, updated, deleted, expired, snapshot_id, parent_id,
+                '{{' || {} || '}}' as summary
+            from {rows} as commits",
+            Sql::join(counts, " || ', ' || ")
         ))
     }
 

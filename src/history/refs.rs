@@ -89,7 +89,6 @@ pub fn all(store: Store<'_>) -> Result<Vec<NamedRef>> {
 /// Adds `named`, in place of any ref of its name.
 pub fn put(store: Store<'_>, named: &NamedRef) -> Result<()> {
     store.create(&store.refs_table(), &COLUMNS)?;
-    remove(store, &named.name)?;
     let row = [
         Some(named.name.clone()),
         Some(named.kind.name().to_owned()),
@@ -99,7 +98,7 @@ pub fn put(store: Store<'_>, named: &NamedRef) -> Result<()> {
         named.digest.clone(),
         Some(named.copied.to_string()),
     ];
-    store.insert(&store.refs_table(), &COLUMNS, &row)
+    store.replace(&store.refs_table(), &COLUMNS, &row, "name")
 }
 
 pub fn remove(store: Store<'_>, name: &str) -> Result<()> {

@@ -20,6 +20,14 @@ pub fn rollback(writer: &mut Writer<'_>, to: &Ref) -> Result<Option<Commit>> {
     entry.state.dormant.extend(later.map(|column| column.name.clone()));
     entry.state.shape = shape.clone();
 
+    if let Some((lake, snapshot)) =
+        warehouse.lake().zip(writer.restorable(&versions, target.commit))
+    {
+        entry.counts = Delta::of_views(Some(&table), &versions.view(target).conformed(&shape))
+            .counts(warehouse)?;
+        return writer.restore(lake, entry, snapshot).map(Some);
+    }
+
     let (table, id) = (table.conformed(&shape), shape.id_column());
     let stage = |purpose, rows: &crate::sql::Sql| {
         Ok::<_, Error>(sql!(

@@ -243,7 +243,7 @@ impl Shape {
             return Err(Error::failed(format!("`{start}` holds numbers, which name no date"))
                 .hint(format!("use `query --all --where` with a condition on `{start}`")));
         }
-        Ok(moment.to_sql())
+        Ok(moment.to_sql(self.dialect))
     }
 }
 

@@ -1,9 +1,10 @@
 //! The tables that hold one snapshot's history, and the one way to write to them.
 
+use super::lake::merge_row;
 use super::{Shape, View};
 use crate::definition::Definition;
 use crate::error::{Error, Result};
-use crate::sql::{Column, Relation, Sql, sql};
+use crate::sql::{Column, DataType, Relation, Sql, sql};
 use crate::warehouse::{Table, TableKind, Warehouse};
 
 /// PostgreSQL cuts names at 63 bytes; this leaves room for the longest prefix.
@@ -59,12 +60,13 @@ impl Store<'_> {
         Ok(tables)
     }
 
-    fn beside(&self, prefix: &str) -> Relation {
+    pub(super) fn beside(&self, prefix: &str) -> Relation {
         self.table().sibling(&format!("{prefix}_{}", self.suffix()))
     }
 
     fn suffix(&self) -> String {
-        let name = self.table().name.name();
+        let name = self.warehouse.dialect().quoted(self.table().name.name());
+        let name = name.name();
         if name.len() <= LONGEST_SUFFIX {
             return name.to_owned();
         }
@@ -106,24 +108,64 @@ impl Store<'_> {
     /// `create table` for one of our own, from names and types.
     pub(super) fn create(&self, table: &Relation, columns: &[(&str, &str)]) -> Result<()> {
         let columns =
-            columns.iter().map(|(name, spelling)| Sql::raw(&format!("\"{name}\" {spelling}")));
+            columns.iter().map(|(name, spelling)| sql!("\"{name}\" {}", self.own_type(spelling)));
         self.write(&sql!("create table if not exists {table} (\n    {:4}\n)", Sql::lines(columns)))
     }
 
+    fn own_type(&self, spelling: &str) -> DataType {
+        match spelling {
+            "timestamp" => self.warehouse.dialect().timestamp_type(),
+            _ => DataType::new(spelling),
+        }
+    }
+
+    pub(super) fn values(&self, columns: &[(&str, &str)], row: &[Option<String>]) -> Vec<Sql> {
+        let typed = |((_, spelling), value): (&(&str, &str), &Option<String>)| {
+            sql!("cast({} as {})", Sql::optional_literal(value.as_deref()), self.own_type(spelling))
+        };
+        columns.iter().zip(row).map(typed).collect()
+    }
+
+    /// Adds a row whose value in the column `key` is new.
     pub(super) fn insert(
         &self,
         table: &Relation,
         columns: &[(&str, &str)],
         row: &[Option<String>],
+        key: &str,
     ) -> Result<()> {
-        let values = columns.iter().zip(row).map(|((_, spelling), value)| {
-            sql!("cast({} as {})", Sql::optional_literal(value.as_deref()), Sql::raw(spelling))
-        });
-        self.write(&sql!(
-            "insert into {table} ({})\nvalues ({})",
-            names(columns),
-            Sql::list(values)
-        ))
+        let values = self.values(columns, row);
+        self.write(&match self.warehouse.lake() {
+            // A lock there can be lost.
+            Some(_) => merge_row(
+                table,
+                columns,
+                &values,
+                key,
+                Some("another command has written the log meanwhile"),
+            ),
+            None => {
+                sql!("insert into {table} ({})\nvalues ({})", names(columns), Sql::list(values))
+            }
+        })
+    }
+
+    /// Adds a row in place of any with its value in the column `key`.
+    pub(super) fn replace(
+        &self,
+        table: &Relation,
+        columns: &[(&str, &str)],
+        row: &[Option<String>],
+        key: &str,
+    ) -> Result<()> {
+        let values = self.values(columns, row);
+        if self.warehouse.lake().is_some() {
+            return self.write(&merge_row(table, columns, &values, key, None));
+        }
+        for (_, value) in columns.iter().zip(&values).filter(|((name, _), _)| *name == key) {
+            self.write(&sql!("delete from {table} where \"{key}\" = {value}"))?;
+        }
+        self.insert(table, columns, row, key)
     }
 }
 

@@ -4,6 +4,7 @@ use chrono::NaiveDateTime;
 use serde::{Deserialize, Serialize};
 
 use super::fingerprint::Fingerprint;
+use super::lake::Pin;
 use super::{Commit, Counts, MetaColumns, Operation, Rules, Shape, State};
 use crate::error::{Error, Result};
 use crate::sql::{Column, Dialect, Ident};
@@ -60,6 +61,8 @@ struct StoredState {
     fingerprint: Option<[i128; 3]>,
     undoable: bool,
     altered_by_hooks: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pin: Option<Pin>,
 }
 
 /// Fills in what follows from a new commit's other fields.
@@ -90,6 +93,7 @@ pub fn seal(commit: &mut Commit, parent: Option<&Commit>) -> Result<()> {
         fingerprint: commit.fingerprint.map(|sums| [sums.rows, sums.starts, sums.ends]),
         undoable: commit.undoable,
         altered_by_hooks: commit.altered_by_hooks,
+        pin: commit.pin.clone(),
     };
     commit.stored_state =
         serde_json::to_string(&stored).map_err(|e| Error::failed(e.to_string()))?;
@@ -202,6 +206,7 @@ pub fn from_row(dialect: Dialect, row: &Row) -> Result<Commit> {
         identity: stored.identity,
         undoable: stored.undoable,
         altered_by_hooks: stored.altered_by_hooks,
+        pin: stored.pin,
         stored_state: text("state").to_owned(),
         hash: text("hash").to_owned(),
     })

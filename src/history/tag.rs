@@ -21,7 +21,7 @@ pub fn create(writer: &Writer<'_>, new: &NewTag<'_>) -> Result<NamedRef> {
     let has_copy = versions.refs.iter().any(|other| other.copied && other.version == tag.version);
     if new.copy && !has_copy && !store.dry_run {
         let (copy, rows) = (store.copy_table(tag.version), versions.view(version).rows);
-        store.write(&sql!("create table {copy} as\nselect * from {rows} as tagged"))?;
+        writer.keep_rows(&copy, &sql!("select * from {rows} as tagged"))?;
         version.from_copy = true;
     }
     tag.copied = new.copy || version.from_copy;

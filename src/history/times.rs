@@ -25,9 +25,11 @@ pub fn decode(dialect: Dialect, value: impl Display, stored: &DataType) -> Sql {
     }
     // PostgreSQL would drop the offset.
     let has_offset = dialect.matches_regex(&value, ENDS_IN_OFFSET);
+    let (text, instant) = (dialect.castable_time(&value), dialect.instant_type());
+    let converted = dialect.wall_time(sql!("cast({text} as {instant})"), &instant);
     sql!(
-        "case when {has_offset} then cast(cast({value} as timestamp with time zone) as timestamp) \
-        else cast({value} as timestamp) end"
+        "case when {has_offset} then {converted} else cast({text} as {}) end",
+        dialect.timestamp_type()
     )
 }
 

@@ -9,6 +9,7 @@ use super::{Commit, MAIN, NamedRef, Operation, Ref, RefKind, Replacement, Shape,
 use crate::error::{Error, Result, listed};
 use crate::sql::{Column, Sql, sql};
 use crate::time::wall_text;
+use crate::warehouse::TableSnapshots;
 
 /// A version that can be read.
 #[derive(Clone, Copy)]
@@ -25,6 +26,8 @@ pub struct Versions<'a> {
     pub commits: Vec<Commit>,
     pub refs: Vec<NamedRef>,
     pub(super) journal: Option<Journal>,
+    /// The table's own, in place of a journal.
+    pub(super) snapshots: Option<TableSnapshots>,
     /// The table's columns, if it exists.
     columns: Option<Vec<Column>>,
     /// Whether the table is as the head left it.
@@ -33,18 +36,22 @@ pub struct Versions<'a> {
 
 impl<'a> Versions<'a> {
     pub(super) fn load(store: Store<'a>, columns: Option<Vec<Column>>) -> Result<Self> {
-        Ok(Self {
+        let table_exists = columns.is_some();
+        let versions = Self {
             store,
             commits: log::all(store)?,
             refs: refs::all(store)?,
             journal: Journal::find(store)?,
+            snapshots: None,
             columns,
             matches_head: OnceCell::new(),
-        })
+        };
+        versions.with_snapshots(table_exists)
     }
 
     /// For a writer, which has checked the table, and in a dry run has stored no commit.
     pub(super) fn caught_up(mut self, unsaved: &[Commit]) -> Self {
+        self.commits.retain(|commit| unsaved.iter().all(|own| own.version != commit.version));
         self.commits.extend_from_slice(unsaved);
         self.matches_head = OnceCell::from(self.columns.is_some());
         self
@@ -159,7 +166,10 @@ impl<'a> Versions<'a> {
         }
         let matches = match self.head() {
             Some(head) if self.columns.as_ref() == Some(&head.state.shape.columns) => {
-                self.has_fingerprint_of(head, &self.table_at(head))?
+                match &self.snapshots {
+                    Some(snapshots) => snapshots.is_at(head.snapshot_id()),
+                    None => self.has_fingerprint_of(head, &self.table_at(head))?,
+                }
             }
             _ => false,
         };
@@ -169,6 +179,9 @@ impl<'a> Versions<'a> {
     /// Why undoing later commits would not give `commit`'s rows.
     fn obstacle(&self, commit: &Commit) -> Result<Option<String>> {
         let Some(base) = self.base(commit) else { return Ok(None) };
+        if self.snapshots.is_some() {
+            return self.missing_snapshot(base);
+        }
         let later = || self.main().filter(|later| later.version > base.version);
         if let Some(barrier) = later().find(|later| !later.undoable) {
             let what = match barrier.operation {
@@ -218,7 +231,8 @@ impl<'a> Versions<'a> {
     pub(super) fn rebuild(&self, commit: &Commit, table: &Sql) -> View {
         let mut view = self.base(commit).zip(self.head()).map(|(base, head)| {
             let today = View { shape: head.state.shape.clone(), rows: table.clone() };
-            narrowed(&self.undo_after(base, today), &base.state.shape)
+            self.at_snapshot(base)
+                .unwrap_or_else(|| narrowed(&self.undo_after(base, today), &base.state.shape))
         });
         let on_branch: Vec<_> = self.lineage(commit).take_while(|c| !c.is_on_main()).collect();
         for commit in on_branch.into_iter().rev() {
@@ -251,7 +265,8 @@ impl<'a> Versions<'a> {
         let (base_a, base_b) = (self.base(a.commit)?.version, self.base(b.commit)?.version);
         let versions = base_a.min(base_b) + 1..=base_a.max(base_b);
         let is_unjournaled = |c: &Commit| versions.contains(&c.version) && c.altered_by_hooks;
-        if a.from_copy || b.from_copy || self.main().any(is_unjournaled) {
+        if a.from_copy || b.from_copy || self.snapshots.is_some() || self.main().any(is_unjournaled)
+        {
             return None;
         }
         let shape = &self.head()?.state.shape;

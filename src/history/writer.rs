@@ -1,16 +1,18 @@
 //! The one writer of a snapshot: its lock, its transaction and its commits.
 
-use chrono::NaiveDateTime;
+use chrono::{NaiveDateTime, SubsecRound, Utc};
 
 use super::fingerprint::Fingerprint;
 use super::log::{self, Tips};
 use super::store::Store;
-use super::{Commit, Counts, Edit, MAIN, Operation, Rules, Shape, State, Versions, View, refs};
+use super::{
+    Commit, Counts, Edit, MAIN, Operation, Rules, Shape, State, Versions, View, expire, refs,
+};
 use crate::definition::Definition;
 use crate::error::{Error, Result};
 use crate::secrets::scrub;
-use crate::sql::{Column, Relation, Sql, sql};
-use crate::warehouse::{Isolation, Lock, Table, TableKind, Transaction, Warehouse};
+use crate::sql::{Column, Ident, Relation, Sql, sql};
+use crate::warehouse::{Isolation, Lock, Table, TableKind, TableSnapshots, Transaction, Warehouse};
 
 #[derive(Clone, Default)]
 pub struct WriteOptions {
@@ -53,12 +55,14 @@ pub struct Writer<'a> {
     // Before the lock, so that it ends first.
     transaction: Option<Transaction<'a>>,
     _lock: Lock<'a>,
-    tips: Tips,
+    pub(super) tips: Tips,
     /// A dry run's commits.
     unsaved: Vec<Commit>,
-    table: Option<Table>,
-    live_rows: u64,
-    zone: String,
+    pub(super) table: Option<Table>,
+    /// The table's own, where it keeps any, as of [`Writer::catch_up`].
+    pub(super) snapshots: TableSnapshots,
+    pub(super) live_rows: u64,
+    pub(super) zone: String,
     pub warnings: Vec<String>,
 }
 
@@ -78,7 +82,7 @@ impl<'a> Writer<'a> {
             None => warehouse.default_zone()?,
         };
         warehouse.set_zone(&zone)?;
-        Ok(Self {
+        let mut writer = Self {
             store,
             message: options.message.clone(),
             transaction: None,
@@ -86,10 +90,13 @@ impl<'a> Writer<'a> {
             tips,
             unsaved: Vec::new(),
             table: store.describe()?,
+            snapshots: TableSnapshots::default(),
             live_rows: 0,
             zone,
             warnings: Vec::new(),
-        })
+        };
+        warehouse.lake().map_or(Ok(()), |lake| writer.settle(lake))?;
+        Ok(writer)
     }
 
     /// Locks, begins and catches up, for an operation that reads no source.
@@ -123,6 +130,9 @@ impl<'a> Writer<'a> {
     pub fn catch_up(&mut self) -> Result<()> {
         self.table = self.store.describe()?;
         let Some(table) = &self.table else { return Ok(()) };
+        if let Some(lake) = self.store.warehouse.lake() {
+            return self.catch_up_with(lake, &table.columns.clone());
+        }
         let head = self.tips.head.clone();
         let view = self.store.view(&table.columns, head.as_ref().map(|head| &head.state.shape))?;
         let (fingerprint, live_rows) = Fingerprint::measure(self.store.warehouse, &view)?;
@@ -236,12 +246,15 @@ impl<'a> Writer<'a> {
         edit: &Edit,
         after: Option<AfterWrite<'_>>,
     ) -> Result<Commit> {
+        if let Some(lake) = self.store.warehouse.lake() {
+            return self.commit_to(lake, entry, edit, after);
+        }
         let (head, is_new) = (self.tips.head.clone(), self.table.is_none());
         if self.store.dry_run {
             return self.append(self.draft(entry, MAIN), head.as_ref());
         }
         let known = match &self.table {
-            None => self.create(&entry.state.shape, edit).map(|()| None)?,
+            None => self.store.write(&self.creation(&entry.state.shape, edit)).map(|()| None)?,
             Some(table) => self.change(&table.columns, &entry.state.shape, edit)?,
         };
         let written =
@@ -280,18 +293,24 @@ impl<'a> Writer<'a> {
         self.append(commit, Some(&head.clone()))
     }
 
-    fn create(&self, shape: &Shape, edit: &Edit) -> Result<()> {
+    pub(super) fn creation(&self, shape: &Shape, edit: &Edit) -> Sql {
         let is_unlogged =
             self.store.definition.table_options.unlogged && shape.dialect.has_unlogged_tables();
         let kind = if is_unlogged { sql!("unlogged table") } else { sql!("table") };
         let rows = edit.opened.clone().unwrap_or_default();
         let (table, columns) = (self.store.table(), shape.columns().list());
-        self.store
-            .write(&sql!("create {kind} {table} as\nselect {columns}\nfrom {rows} as first_rows"))
+        let properties = &self.store.definition.table_options.properties;
+        let with = Sql::list(
+            properties
+                .iter()
+                .map(|(name, value)| sql!("{} = {}", Ident::new(name), Sql::raw(value))),
+        );
+        let with = if properties.is_empty() { with } else { sql!(" with ({with})") };
+        sql!("create {kind} {table}{with} as\nselect {columns}\nfrom {rows} as first_rows")
     }
 
-    /// Returns the new fingerprint if it follows from the old one.
-    fn change(&self, held: &[Column], shape: &Shape, edit: &Edit) -> Result<Option<Fingerprint>> {
+    /// Gives the table, which has the columns `held`, those of `shape`.
+    pub(super) fn alter(&self, held: &[Column], shape: &Shape) -> Result<()> {
         let (warehouse, table) = (self.store.warehouse, self.store.table());
         for column in shape.columns.iter().filter(|column| !held.contains(column)) {
             let Column { name, data_type } = column;
@@ -304,6 +323,13 @@ impl<'a> Writer<'a> {
                 })?,
             }
         }
+        Ok(())
+    }
+
+    /// Returns the new fingerprint if it follows from the old one.
+    fn change(&self, held: &[Column], shape: &Shape, edit: &Edit) -> Result<Option<Fingerprint>> {
+        let warehouse = self.store.warehouse;
+        self.alter(held, shape)?;
         edit.write(self.store, shape, self.next_version())?;
         let old = self.head().and_then(|head| head.fingerprint);
         let Some(mut fingerprint) =
@@ -331,12 +357,21 @@ impl<'a> Writer<'a> {
     ) -> Result<Commit> {
         let table = self.store.branch_table(self.next_version());
         let columns = entry.state.shape.columns().list();
-        self.store
-            .write(&sql!("create table {table} as\nselect {columns}\nfrom {rows} as written"))?;
+        self.keep_rows(&table, &sql!("select {columns}\nfrom {rows} as written"))?;
         self.append(self.draft(entry, branch), parent)
     }
 
-    fn draft(&self, entry: Entry, branch: &str) -> Commit {
+    /// Creates a branch's table or a tag's copy.
+    pub(super) fn keep_rows(&self, table: &Relation, query: &Sql) -> Result<()> {
+        let warehouse = self.store.warehouse;
+        // Without transactions, a command that died may have left one of this name.
+        if warehouse.lake().is_some() && warehouse.table(table)?.is_some() {
+            expire::release_unheld(&self.versions()?)?;
+        }
+        self.store.write(&sql!("create table {table} as\n{query}"))
+    }
+
+    pub(super) fn draft(&self, entry: Entry, branch: &str) -> Commit {
         let is_ours = !matches!(entry.operation, Operation::Adopt | Operation::External);
         let message = self.message.clone().filter(|_| is_ours).or(entry.message);
         let actor = ["DIMSNAP_ACTOR", "USER", "LOGNAME", "USERNAME"]
@@ -347,7 +382,7 @@ impl<'a> Writer<'a> {
             parent: None,
             branch: branch.to_owned(),
             operation: entry.operation,
-            committed_at: NaiveDateTime::default(),
+            committed_at: Utc::now().naive_utc().trunc_subsecs(6),
             run_time: entry.run_time,
             actor: actor.or_else(|| whoami::username().ok()).unwrap_or_default(),
             message: message.map(|message| scrub(&message)),
@@ -357,6 +392,7 @@ impl<'a> Writer<'a> {
             dump: entry.dump,
             expired: false,
             fingerprint: None,
+            pin: None,
             undoable: true,
             altered_by_hooks: false,
             stored_state: String::new(),
@@ -364,7 +400,7 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn append(&mut self, mut commit: Commit, parent: Option<&Commit>) -> Result<Commit> {
+    pub(super) fn append(&mut self, mut commit: Commit, parent: Option<&Commit>) -> Result<Commit> {
         log::append(self.store, &mut commit, parent, self.tips.newest.as_ref())?;
         if self.store.dry_run {
             self.unsaved.push(commit.clone());

@@ -63,11 +63,14 @@ impl Dimension<'_> {
             shape.key_columns().iter().map(|c| shape.dialect.comparable(&c.name, &c.data_type)),
         );
         let (start, end) = (shape.time(&shape.meta.valid_from), shape.end());
+        let next =
+            sql!("lead({start}) over (partition by {key} order by {start}, {end} nulls last)");
+        let until = shape.dialect.least(&[end.clone(), next]);
         sql!(
             "
             select * from (
                 select *, {start} as _dimsnap_start,
-                    least({end}, lead({start}) over (partition by {key} order by {start}, {end} nulls last)) as _dimsnap_end
+                    {until} as _dimsnap_end
                 from {rows:4} as snapshot
                 where coalesce({start} < {end}, {start} is not null)
             ) as versions

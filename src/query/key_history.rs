@@ -57,8 +57,9 @@ pub fn versions(
     let rows =
         super::rows(view, &Filter { period: Period::All, key: key.to_vec(), condition: None })?;
     let (start, end) = (shape.time(&shape.meta.valid_from), shape.end());
-    let as_time = |time: &Sql| {
-        if shape.time_type().is_number() { sql!("null") } else { sql!("cast({time} as timestamp)") }
+    let as_time = |time: &Sql| match shape.time_type() {
+        numbers if numbers.is_number() => sql!("null"),
+        time_type => shape.dialect.wall_time(time, &time_type),
     };
     let facts = [
         shape.is_marker().named("_dimsnap_marker"),

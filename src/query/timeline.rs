@@ -27,13 +27,11 @@ pub fn merge(
     let added: Vec<_> = added
         .map(|Column { name, .. }| sql!("ours.{name} as {}", dimension.free_name(name, &mut taken)))
         .collect();
+    let both = |time| ["theirs", "ours"].map(|side| sql!("{side}._dimsnap_{time}"));
     let select = |their_value: &dyn Fn(&Column) -> Sql| {
         let times = [
-            sql!(
-                "greatest(theirs._dimsnap_start, ours._dimsnap_start) as {}",
-                theirs.meta.valid_from
-            ),
-            sql!("least(theirs._dimsnap_end, ours._dimsnap_end) as {}", theirs.meta.valid_to),
+            theirs.dialect.greatest(&both("start")).named(&theirs.meta.valid_from),
+            theirs.dialect.least(&both("end")).named(&theirs.meta.valid_to),
         ];
         let values = theirs.data_columns().map(|column| their_value(column).named(&column.name));
         sql!("select\n    {:4}", Sql::lines(values.chain(added.iter().cloned()).chain(times)))

@@ -86,9 +86,10 @@ impl<'a> Changes<'a> {
             &Sql::all([sql!("_dimsnap_moved")].into_iter().chain(exact)),
         );
         if !self.context.shape().time_type().is_number() {
-            let latest = sql!("greatest(_dimsnap_was_start, {})", self.context.now());
+            let latest =
+                self.context.dialect.greatest(&[sql!("_dimsnap_was_start"), self.context.now()]);
             findings.insert(0, Finding {
-                test: sql!("_dimsnap_was_end > {latest} + interval '50 years'"),
+                test: sql!("_dimsnap_was_end > {latest} + interval '50' year"),
                 says: "follows a row that ends in the far future, as a current row under `dbt_valid_to_current` does",
                 way_out: Some("set `dbt_valid_to_current` to the value that the table uses"),
             });
@@ -220,9 +221,10 @@ fn id_input(context: &Context<'_>) -> Sql {
     let time = match context.shape().time_type().is_number() {
         true => sql!("_dimsnap_start"),
         false => sql!(
-            "case when _dimsnap_start = {} then {} else cast(_dimsnap_start as timestamp) end",
+            "case when _dimsnap_start = {} then cast({} as varchar) else cast({} as varchar) end",
             context.now(),
-            context.run_time.timestamp()
+            context.run_time.timestamp(),
+            context.dialect.wall_time("_dimsnap_start", &context.shape().time_type())
         ),
     };
     let marker =

@@ -114,7 +114,7 @@ impl<'a> Context<'a> {
         let (time, as_given) = match &expressions.updated_at {
             Some(time) => {
                 let decoded = times::decode(self.dialect, &time.value, &time.data_type);
-                (sql!("cast({decoded} as {time_type})"), time.value.clone())
+                (self.dialect.cast_time(decoded, &time.data_type, &time_type), time.value.clone())
             }
             None => (self.now(), self.run_time.timestamp()),
         };

@@ -134,7 +134,10 @@ pub fn findings(context: &Context<'_>, moved: &Sql) -> Vec<Finding> {
     ));
     if shape.time_type().kind() == TypeKind::Date {
         findings.push(refusal(
-            sql!("{moved} and _dimsnap_start > {} + 1", context.now()),
+            sql!(
+                "{moved} and _dimsnap_start > {}",
+                dialect.next_instant(&context.now(), &shape.time_type())
+            ),
             "would have to be dated after tomorrow, since a DATE holds one version a day",
             "cast `updated_at` to a timestamp; the table's time columns are then widened",
         ));

@@ -192,10 +192,10 @@ fn next_mark(context: &Context<'_>, rows: &Sql, mark: Option<&str>) -> Result<Op
     if context.settings.lookback.is_none() {
         return Ok(mark.map(str::to_owned));
     }
+    let mark = sql!("cast({} as {})", Sql::optional_literal(mark), context.shape().time_type());
     context.warehouse.value(&sql!(
-        "select greatest(max(_dimsnap_time), cast({} as {})) from {rows} as seen where _dimsnap_time <= {}",
-        Sql::optional_literal(mark),
-        context.shape().time_type(),
+        "select {} from {rows} as seen where _dimsnap_time <= {}",
+        context.dialect.greatest(&[sql!("max(_dimsnap_time)"), mark]),
         context.now()
     ))
 }

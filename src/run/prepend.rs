@@ -91,6 +91,8 @@ fn placed(context: &Context<'_>, table: &View, horizon: &Sql) -> Result<Sql> {
         .into_iter()
         .zip(1..)
         .map(|(c, n)| sql!("first.{} as _dimsnap_was_{n}", c.name));
+    let start =
+        context.dialect.least(&[sql!("dump._dimsnap_time"), sql!("dump._dimsnap_first"), now]);
     let dump = sql!(
         "(select *{carried} from {} as dump where not _dimsnap_deleted)",
         whole_source(context)?
@@ -103,7 +105,7 @@ fn placed(context: &Context<'_>, table: &View, horizon: &Sql) -> Result<Sql> {
                 case when {gone} then {horizon} else first._dimsnap_start end as _dimsnap_until,
                 first._dimsnap_start is not null and not {gone} and {agrees} as _dimsnap_merges,
                 dump._dimsnap_time as _dimsnap_wanted,
-                least(dump._dimsnap_time, dump._dimsnap_first, {now}) as _dimsnap_start
+                {start} as _dimsnap_start
             from {dump} as dump
             left join (
                 select *{carried}, {} as _dimsnap_updated_at,
@@ -141,7 +143,8 @@ fn markers(context: &Context<'_>, gone: &Sql) -> Result<Sql> {
     let rows = sql!(
         "(select {columns}, _dimsnap_id as _dimsnap_was, _dimsnap_until, _dimsnap_next from {gone} as gone)"
     );
-    let parts = [sql!("_dimsnap_was"), sql!("cast(_dimsnap_until as timestamp)")];
+    let parts =
+        [sql!("_dimsnap_was"), context.dialect.wall_time("_dimsnap_until", &shape.time_type())];
     let rows = ids::attach(
         context,
         &rows,

@@ -57,7 +57,11 @@ impl Settler<'_> {
     /// The types of starts and of ends, which the engine decides as it does for dbt.
     fn first_time_types(&self) -> Result<[DataType; 2]> {
         let (warehouse, definition) = (self.warehouse, self.definition);
-        let timestamp = warehouse.dialect().timestamp_type();
+        let dialect = warehouse.dialect();
+        let timestamp = match self.expressions.updated_at {
+            Some(_) => dialect.timestamp_type(),
+            None => dialect.run_time_type(),
+        };
         let time =
             self.expressions.updated_at.as_ref().filter(|time| times::is_time(&time.data_type));
         if time.is_none() && definition.valid_to_current.is_none() {
@@ -68,7 +72,7 @@ impl Settler<'_> {
                 .context("in `dbt_valid_to_current`")
                 .at(definition.origin.of("dbt_valid_to_current"))
         };
-        let start = time.map_or(sql!("cast(null as timestamp)"), |time| time.value.clone());
+        let start = time.map_or(sql!("cast(null as {timestamp})"), |time| time.value.clone());
         let open_end = definition.valid_to_current.as_deref().map_or(sql!("null"), Sql::expression);
         let query = sql!(
             "select {start} as first, case when false then {start} else {open_end} end as last\nfrom {} as source where false",

@@ -94,8 +94,9 @@ impl Source {
         let unreadable = |error: Error| {
             error.context("cannot read the source").at(job.definition.origin.snapshot.clone())
         };
-        let mut rows =
-            query.steady_table.as_ref().map_or(query.sql.parenthesized(), |table| sql!("{table}"));
+        let steady = query.steady_table.as_ref().map(|table| warehouse.held_still(table));
+        let steady = steady.transpose().map_err(unreadable)?.flatten();
+        let mut rows = steady.clone().unwrap_or_else(|| query.sql.parenthesized());
         let filter = match tip {
             _ if job.options.empty => Some(sql!("false")),
             Some(tip) => lookback_filter(job, &rows, tip).map_err(unreadable)?,
@@ -105,11 +106,23 @@ impl Source {
         if let Some(filter) = filter {
             rows = sql!("select * from {rows} as source\nwhere {filter}").parenthesized();
         }
-        if query.steady_table.is_none() {
-            let staged = warehouse.stage("source", &sql!("select * from {rows} as source"));
-            rows = sql!("{}", staged.map_err(unreadable)?);
+        let settled = match steady {
+            Some(_) => columns_of(warehouse, &rows).map(|columns| (rows, columns)),
+            None => Self::staged(warehouse, &rows),
+        };
+        let (rows, columns) = settled.map_err(unreadable)?;
+        Ok(Self { rows, columns, is_stored })
+    }
+
+    fn staged(warehouse: &dyn Warehouse, query: &Sql) -> Result<(Sql, Vec<Column>)> {
+        let mut rows =
+            sql!("{}", warehouse.stage("source", &sql!("select * from {query} as source"))?);
+        let (dialect, columns) = (warehouse.dialect(), columns_of(warehouse, &rows)?);
+        if !dialect.stores_types_exactly() {
+            // A time's number of digits shows in the ids.
+            rows = Columns::new(dialect, &columns).conform(&rows, &columns_of(warehouse, query)?);
         }
-        Ok(Self { columns: columns_of(warehouse, &rows).map_err(unreadable)?, rows, is_stored })
+        Ok((rows, columns))
     }
 
     pub fn has_row(&self, warehouse: &dyn Warehouse, condition: &Sql) -> Result<bool> {
@@ -152,7 +165,7 @@ fn lookback_filter(job: &Job<'_>, rows: &Sql, tip: &Commit) -> Result<Option<Sql
     let described = warehouse.describe(&sql!("select {time} from {rows} as source"))?;
     let Some(Column { data_type, .. }) = described.first() else { return Ok(None) };
     let mark = sql!("cast({} as {})", Sql::literal(mark), state.shape.time_type());
-    let cutoff = sql!("{mark} - interval '{} seconds'", lookback.num_seconds());
+    let cutoff = dialect.seconds_before(&mark, &state.shape.time_type(), lookback.num_seconds());
     // Text is vetted later, whole; a row with no time may be a new key.
     Ok(times::is_time(data_type).then(|| sql!("{time} > {cutoff} or {time} is null")))
 }

@@ -34,7 +34,9 @@ pub fn apply(warehouse: &dyn Warehouse, definition: &Definition, table_is_new: b
             ))?;
         }
     }
-    let mut indexes = options.indexes.iter().filter(|_| table_is_new);
+    // Trino has none, and dbt passes over them there.
+    let mut indexes =
+        options.indexes.iter().filter(|_| table_is_new && warehouse.dialect() != Dialect::Trino);
     indexes
         .try_for_each(|index| warehouse.execute(&create_index(warehouse.dialect(), table, index)))
         .map_err(about("indexes"))

@@ -16,6 +16,10 @@ impl<'a> Columns<'a> {
         Self { dialect, columns }
     }
 
+    pub fn dialect(self) -> Dialect {
+        self.dialect
+    }
+
     pub fn named(self, name: &Ident) -> Option<&'a Column> {
         self.columns.iter().find(|column| self.dialect.same_name(&column.name, name))
     }

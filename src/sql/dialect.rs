@@ -7,6 +7,7 @@ use super::{DataType, Ident, Sql, TypeKind, sql};
 pub enum Dialect {
     DuckDb,
     Postgres,
+    Trino,
 }
 
 /// PostgreSQL types that have no `=`, or one that compares areas.
@@ -19,6 +20,7 @@ impl Dialect {
         match self {
             Self::DuckDb => "duckdb",
             Self::Postgres => "postgres",
+            Self::Trino => "trino",
         }
     }
 
@@ -27,11 +29,16 @@ impl Dialect {
         let written = written.trim();
         if let Some(inner) = written.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
             let is_one_name = !inner.replace("\"\"", "").contains('"');
-            return is_one_name.then(|| Ident::new(inner.replace("\"\"", "\"")));
+            return is_one_name.then(|| self.quoted(&inner.replace("\"\"", "\"")));
         }
         let is_bare = written.starts_with(|c: char| c.is_alphabetic() || c == '_')
             && written.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '$');
         is_bare.then(|| self.unquoted(written))
+    }
+
+    /// The name that the engine gives to something written in quotes.
+    pub fn quoted(self, written: &str) -> Ident {
+        if self == Self::Trino { self.unquoted(written) } else { Ident::new(written) }
     }
 
     /// The name that the engine gives to something written without quotes.
@@ -39,6 +46,7 @@ impl Dialect {
         match self {
             Self::DuckDb => Ident::new(written),
             Self::Postgres => Ident::new(written.to_ascii_lowercase()),
+            Self::Trino => Ident::new(written.to_lowercase()),
         }
     }
 
@@ -46,6 +54,7 @@ impl Dialect {
         match self {
             Self::DuckDb => a.name().eq_ignore_ascii_case(b.name()),
             Self::Postgres => a == b,
+            Self::Trino => a.name().to_lowercase() == b.name().to_lowercase(),
         }
     }
 
@@ -54,6 +63,7 @@ impl Dialect {
         DataType::new(match self {
             Self::DuckDb => "VARCHAR",
             Self::Postgres => "text",
+            Self::Trino => "varchar",
         })
     }
 
@@ -61,6 +71,7 @@ impl Dialect {
         DataType::new(match self {
             Self::DuckDb => "TIMESTAMP",
             Self::Postgres => "timestamp without time zone",
+            Self::Trino => "timestamp(6)",
         })
     }
 
@@ -73,6 +84,8 @@ impl Dialect {
             (_, 7.., _) => return None,
             (Self::DuckDb, _, true) => "TIMESTAMP WITH TIME ZONE".to_owned(),
             (Self::DuckDb, _, false) => "TIMESTAMP".to_owned(),
+            (Self::Trino, _, true) => return Some(self.instant_type()),
+            (Self::Trino, _, false) => return Some(self.timestamp_type()),
             (Self::Postgres, ..) => {
                 let digits = if precision == 6 { String::new() } else { format!("({precision})") };
                 format!("timestamp{digits} {} time zone", if zoned { "with" } else { "without" })
@@ -85,6 +98,7 @@ impl Dialect {
         DataType::new(match self {
             Self::DuckDb => format!("DECIMAL({precision},{scale})"),
             Self::Postgres => format!("numeric({precision},{scale})"),
+            Self::Trino => format!("decimal({precision},{scale})"),
         })
     }
 
@@ -92,6 +106,7 @@ impl Dialect {
         DataType::new(match self {
             Self::DuckDb => "DOUBLE",
             Self::Postgres => "double precision",
+            Self::Trino => "double",
         })
     }
 
@@ -107,6 +122,7 @@ impl Dialect {
         match self {
             Self::DuckDb => format!("strptime({column}, '%m/%d/%Y')"),
             Self::Postgres => format!("to_timestamp({column}, 'MM/DD/YYYY')::timestamp"),
+            Self::Trino => format!("date_parse({column}, '%m/%d/%Y')"),
         }
     }
 
@@ -123,7 +139,7 @@ impl Dialect {
     /// The widest exact number with a declared precision.
     pub fn max_decimal_digits(self) -> u32 {
         match self {
-            Self::DuckDb => 38,
+            Self::DuckDb | Self::Trino => 38,
             Self::Postgres => 1000,
         }
     }
@@ -133,17 +149,22 @@ impl Dialect {
         Some(Ident::new(match self {
             Self::DuckDb => "rowid",
             Self::Postgres => "ctid",
+            Self::Trino => return None,
         }))
     }
 
     pub fn md5_hex(self, text: &Sql) -> Sql {
-        sql!("md5({text})")
+        match self {
+            Self::DuckDb | Self::Postgres => sql!("md5({text})"),
+            Self::Trino => sql!("lower(to_hex(md5(to_utf8({text}))))"),
+        }
     }
 
     pub fn byte_length(self, text: &Sql) -> Sql {
         match self {
             Self::DuckDb => sql!("strlen({text})"),
             Self::Postgres => sql!("octet_length(convert_to({text}, 'UTF8'))"),
+            Self::Trino => sql!("length(to_utf8({text}))"),
         }
     }
 
@@ -152,6 +173,7 @@ impl Dialect {
         match self {
             Self::DuckDb => sql!("regexp_matches({text}, {pattern})"),
             Self::Postgres => sql!("({text} ~ {pattern})"),
+            Self::Trino => sql!("regexp_like({text}, {pattern})"),
         }
     }
 
@@ -170,12 +192,15 @@ impl Dialect {
         if self == Self::DuckDb {
             return sql!("{a} is not distinct from {b}");
         }
-        // PostgreSQL can only loop over `is not distinct from`, and refuses it in a full join.
+        // The others can only loop over `is not distinct from`.
         let filler = match data_type.kind() {
             _ if data_type.is_number() => sql!("0"),
             _ if data_type.is_text() => sql!("''"),
-            TypeKind::Date | TypeKind::Timestamp { .. } => sql!("'2000-01-01'"),
-            TypeKind::Uuid => sql!("'00000000-0000-0000-0000-000000000000'"),
+            TypeKind::Date | TypeKind::Timestamp { .. } => {
+                self.literal_for("2000-01-01", data_type)
+            }
+            TypeKind::Uuid => self.literal_for("00000000-0000-0000-0000-000000000000", data_type),
+            _ if self == Self::Trino => return sql!("{a} is not distinct from {b}"),
             _ => return sql!("array[{a}] = array[{b}] and ({a} is null) = ({b} is null)"),
         };
         sql!("coalesce({a}, {filler}) = coalesce({b}, {filler}) and ({a} is null) = ({b} is null)")
@@ -185,7 +210,7 @@ impl Dialect {
     pub fn narrowed(self, value: impl Display, data_type: &DataType) -> Sql {
         match self {
             // The optimiser may cast rows that a later step drops.
-            Self::DuckDb => sql!("try_cast({value} as {data_type})"),
+            Self::DuckDb | Self::Trino => sql!("try_cast({value} as {data_type})"),
             Self::Postgres => sql!("cast({value} as {data_type})"),
         }
     }
@@ -193,32 +218,14 @@ impl Dialect {
     /// Ends a subquery whose own filters must apply before any outer ones.
     pub fn fence(self) -> Sql {
         match self {
-            Self::DuckDb => Sql::default(),
+            Self::DuckDb | Self::Trino => Sql::default(),
             Self::Postgres => sql!(" offset 0"),
         }
     }
 
     /// The keyword that makes a common table expression run once.
     pub fn materialized(self) -> Sql {
-        sql!("materialized ")
-    }
-
-    pub fn is_finite(self, time: &Sql) -> Sql {
-        sql!("isfinite({time})")
-    }
-
-    /// The smallest value of a date or timestamp type that is greater than `time`.
-    pub fn next_instant(self, time: &Sql, data_type: &DataType) -> Sql {
-        match data_type.kind() {
-            TypeKind::Timestamp { precision: 9, .. } => {
-                sql!("make_timestamp_ns(epoch_ns({time}) + 1)")
-            }
-            TypeKind::Timestamp { precision, .. } => {
-                let microseconds = 10_u32.pow(6_u32.saturating_sub(precision));
-                sql!("cast({time} + interval '{microseconds} microseconds' as {data_type})")
-            }
-            _ => sql!("({time} + 1)"),
-        }
+        if self == Self::Trino { Sql::default() } else { sql!("materialized ") }
     }
 
     /// A whole number that stands for a date or timestamp in a checksum: microseconds since 1970,
@@ -226,6 +233,7 @@ impl Dialect {
     pub fn checksum_term(self, time: &Sql) -> Sql {
         match self {
             Self::DuckDb => sql!("coalesce(epoch_us({time}), 1)"),
+            Self::Trino => sql!("coalesce(cast(to_unixtime({time}) * 1e6 as decimal(38)), 1)"),
             // `extract` would compute in `numeric`, several times slower.
             Self::Postgres => {
                 sql!(
@@ -240,14 +248,50 @@ impl Dialect {
         match self {
             Self::DuckDb => sql!("cast('0x' || left(md5({text}), 8) as bigint)"),
             Self::Postgres => sql!("cast(cast('x' || left(md5({text}), 8) as bit(32)) as bigint)"),
+            Self::Trino => sql!("from_base(substr({}, 1, 8), 16)", self.md5_hex(text)),
         }
     }
 
-    /// The engine's clock, as an instant.
-    pub fn now(self) -> Sql {
-        match self {
-            Self::DuckDb => sql!("now()"),
-            Self::Postgres => sql!("clock_timestamp()"),
+    /// The least of the values that are not NULL.
+    pub fn least(self, values: &[Sql]) -> Sql {
+        self.extreme("least", values)
+    }
+
+    /// The greatest of the values that are not NULL.
+    pub fn greatest(self, values: &[Sql]) -> Sql {
+        self.extreme("greatest", values)
+    }
+
+    fn extreme(self, function: &str, values: &[Sql]) -> Sql {
+        if self != Self::Trino {
+            return sql!("{function}({})", Sql::list(values));
         }
+        // There, one NULL makes the result NULL.
+        let of_two = |a, b| sql!("coalesce({function}({a}, {b}), {a}, {b})");
+        values.iter().cloned().reduce(of_two).unwrap_or_default()
+    }
+
+    /// Text that the user gave, to compare with a column.
+    pub fn literal_for(self, text: &str, data_type: &DataType) -> Sql {
+        match self == Self::Trino && !data_type.is_text() {
+            true => sql!("cast({} as {data_type})", Sql::literal(text)),
+            false => Sql::literal(text),
+        }
+    }
+
+    /// Any value as text.
+    pub fn as_text(self, value: impl Display, data_type: &DataType) -> Sql {
+        match (self, data_type.spelling()) {
+            (Self::Trino, "varbinary") => sql!("to_hex({value})"),
+            (Self::Trino, _) if data_type.kind() == TypeKind::Other => {
+                sql!("format('%s', {value})")
+            }
+            _ => sql!("cast({value} as varchar)"),
+        }
+    }
+
+    /// Whether a table made from a query has exactly the query's types.
+    pub fn stores_types_exactly(self) -> bool {
+        self != Self::Trino
     }
 }

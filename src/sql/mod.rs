@@ -4,6 +4,7 @@ mod columns;
 mod dialect;
 mod name;
 mod text;
+mod times;
 pub mod tokens;
 mod types;
 mod widening;

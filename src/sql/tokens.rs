@@ -96,6 +96,15 @@ pub fn split_list(text: &str) -> Vec<&str> {
     parts
 }
 
+/// The statements of a script, without their semicolons.
+pub fn split_statements(text: &str) -> Vec<&str> {
+    let Some(tokens) = text.contains(';').then(|| tokenize(text).ok()).flatten() else {
+        return vec![text];
+    };
+    let statements = tokens.split(|token| token.is(";"));
+    statements.filter_map(|it| Some(&text[it.first()?.range.start..it.last()?.range.end])).collect()
+}
+
 /// The two halves of `expression as name`.
 pub fn split_alias(text: &str) -> Option<(&str, &str)> {
     match tokenize(text).ok()?.as_slice() {
@@ -137,6 +146,14 @@ mod tests {
         assert_eq!(
             split_list("зона, f(b, c) /* , */,\n'x,y'"),
             ["зона", "f(b, c) /* , */", "'x,y'"]
+        );
+    }
+
+    #[test]
+    fn only_semicolons_outside_strings_and_comments_end_statements() {
+        assert_eq!(
+            split_statements("select ';' /* ; */ as a;; drop x; -- end"),
+            ["select ';' /* ; */ as a", "drop x"]
         );
     }
 

@@ -127,6 +127,18 @@ impl DataType {
         matches!(self.kind(), TypeKind::Text { .. } | TypeKind::Char { .. })
     }
 
+    /// Whether Iceberg lets a column of this type become `wider`.
+    pub fn is_promoted_to(&self, wider: &Self) -> bool {
+        match (self.kind(), wider.kind()) {
+            (TypeKind::Integer { .. }, TypeKind::Integer { .. })
+            | (TypeKind::Float { .. }, TypeKind::Float { .. }) => true,
+            (TypeKind::Decimal(Some((_, own))), TypeKind::Decimal(Some((_, scale)))) => {
+                own == scale
+            }
+            _ => self == wider,
+        }
+    }
+
     /// `timestamp(3) with time zone` is `timestamp with time zone` and `[3]`.
     fn base_and_arguments(&self) -> (String, Vec<u32>) {
         let spelling = self.0.to_lowercase();

@@ -92,10 +92,17 @@ fn mended(shape: &Shape, damaged: &Sql, now: &Sql) -> Sql {
         (shape.dialect, shape.key().list(), &shape.meta.scd_id, shape.time_type());
     let updated_at = sql!("cast({} as {time_type})", shape.time(&shape.meta.updated_at));
     // Which of two rows wins must not depend on where the engine keeps them.
-    let by_content =
-        Sql::list(shape.columns.iter().map(|column| sql!("cast({} as varchar)", column.name)));
+    let by_content = Sql::list(
+        shape.columns.iter().map(|column| dialect.as_text(&column.name, &column.data_type)),
+    );
     let tick = dialect.next_instant(&sql!("_dimsnap_from"), &time_type);
     let after_others = times::at_or_after(dialect, &sql!("_dimsnap_others_end"), &time_type);
+    let next = dialect.least(&[
+        sql!("lead(_dimsnap_from) over (partition by {key}, _dimsnap_removed, _dimsnap_last order by _dimsnap_from)"),
+        sql!("case when _dimsnap_last_from > _dimsnap_from then _dimsnap_last_from end"),
+    ]);
+    let cut = dialect.least(&[sql!("_dimsnap_end"), sql!("_dimsnap_next")]);
+    let moved = dialect.greatest(&[sql!("_dimsnap_from"), after_others]);
     sql!(
         "
         with ranked as (
@@ -125,22 +132,19 @@ fn mended(shape: &Shape, damaged: &Sql, now: &Sql) -> Sql {
             from compared
         ), ordered as (
             select *,
-                least(
-                    lead(_dimsnap_from) over (partition by {key}, _dimsnap_removed, _dimsnap_last order by _dimsnap_from),
-                    case when _dimsnap_last_from > _dimsnap_from then _dimsnap_last_from end
-                ) as _dimsnap_next
+                {next} as _dimsnap_next
             from sifted
         ), ended as (
             select *,
                 case
                     when _dimsnap_last or _dimsnap_removed then null
-                    when _dimsnap_sound then least(_dimsnap_end, _dimsnap_next)
+                    when _dimsnap_sound then {cut}
                     else coalesce(_dimsnap_next, {tick})
                 end as _dimsnap_new_end
             from ordered
         ), placed as (
             select *,
-                case when _dimsnap_last then greatest(_dimsnap_from, {after_others}) else _dimsnap_from end as _dimsnap_new_start
+                case when _dimsnap_last then {moved} else _dimsnap_from end as _dimsnap_new_start
             from (select *, max(_dimsnap_new_end) over (partition by {key}) as _dimsnap_others_end from ended) as ended
         )
         select *,

@@ -9,6 +9,7 @@ use crate::sql::{Dialect, Sql};
 pub enum ConnectionConfig {
     DuckDb(DuckDbConfig),
     Postgres(PostgresConfig),
+    Trino(TrinoConfig),
 }
 
 impl ConnectionConfig {
@@ -16,6 +17,7 @@ impl ConnectionConfig {
         match self {
             Self::DuckDb(_) => Dialect::DuckDb,
             Self::Postgres(_) => Dialect::Postgres,
+            Self::Trino(_) => Dialect::Trino,
         }
     }
 }
@@ -50,4 +52,41 @@ pub struct PostgresConfig {
     pub connect_timeout: Option<Duration>,
     /// Further attempts after a failure to connect.
     pub retries: u32,
+}
+
+#[derive(Clone)]
+pub struct TrinoConfig {
+    pub host: String,
+    pub port: u16,
+    pub https: bool,
+    pub trust: TrinoTrust,
+    pub login: TrinoLogin,
+    /// Whom statements run as, if not whoever logs in.
+    pub user: Option<String>,
+    pub catalog: String,
+    pub schema: String,
+    /// `None` is this machine's.
+    pub timezone: Option<String>,
+    pub session_properties: Vec<(String, String)>,
+    /// Catalog and role.
+    pub roles: Vec<(String, String)>,
+    pub client_tags: Vec<String>,
+    pub headers: Vec<(String, String)>,
+    /// Further attempts after a request gets no answer.
+    pub retries: u32,
+}
+
+#[derive(Clone)]
+pub enum TrinoLogin {
+    None,
+    Password { user: String, password: String },
+    Token(String),
+}
+
+/// Whose certificates are accepted.
+#[derive(Clone)]
+pub enum TrinoTrust {
+    System,
+    File(PathBuf),
+    Anyone,
 }

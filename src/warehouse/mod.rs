@@ -5,14 +5,19 @@
 mod cancel;
 mod config;
 mod duck;
+mod lake;
 mod postgres;
 mod transaction;
+mod trino;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 pub use cancel::{cancel_all, check_cancelled};
-pub use config::{ConnectionConfig, DuckDbConfig, PostgresConfig};
+pub use config::{
+    ConnectionConfig, DuckDbConfig, PostgresConfig, TrinoConfig, TrinoLogin, TrinoTrust,
+};
+pub use lake::{Lake, TableSnapshot, TableSnapshots};
 pub use transaction::{Isolation, Lock, Transaction};
 
 use crate::error::{Error, Result};
@@ -46,6 +51,11 @@ pub enum TableKind {
 pub trait Warehouse: Send + Sync {
     fn dialect(&self) -> Dialect;
 
+    /// `Some` for an engine on which a [`Transaction`] does nothing.
+    fn lake(&self) -> Option<&dyn Lake> {
+        None
+    }
+
     /// Runs one or more statements.
     fn execute(&self, statements: &Sql) -> Result<()>;
 
@@ -60,6 +70,12 @@ pub trait Warehouse: Send + Sync {
 
     /// The tables in `beside`'s schema whose names start with `prefix`.
     fn tables_named(&self, beside: &Relation, prefix: &str) -> Result<Vec<Relation>>;
+
+    /// Something to select `table`'s rows from that reads the same every time, in a transaction
+    /// that has it among its [`Isolation::reads`]. `None` if only a copy would.
+    fn held_still(&self, table: &Relation) -> Result<Option<Sql>> {
+        Ok(Some(crate::sql::sql!("{table}")))
+    }
 
     /// Stores a query's rows in a new table that only this connection sees.
     fn stage(&self, purpose: &'static str, query: &Sql) -> Result<Relation>;
@@ -182,6 +198,7 @@ pub struct Connector(Engine);
 enum Engine {
     DuckDb(duck::Database),
     Postgres(Box<PostgresConfig>, ConnectOptions),
+    Trino(Box<TrinoConfig>, ConnectOptions),
 }
 
 impl Connector {
@@ -189,6 +206,9 @@ impl Connector {
         Ok(Self(match config {
             ConnectionConfig::DuckDb(config) => {
                 Engine::DuckDb(duck::Database::open(config, options)?)
+            }
+            ConnectionConfig::Trino(config) => {
+                Engine::Trino(Box::new(config.clone()), options.clone())
             }
             ConnectionConfig::Postgres(config) => {
                 Engine::Postgres(Box::new(config.clone()), options.clone())
@@ -207,6 +227,7 @@ impl Connector {
     pub fn connect(&self) -> Result<Session> {
         Ok(match &self.0 {
             Engine::DuckDb(database) => Arc::new(database.connect()?),
+            Engine::Trino(config, options) => Arc::new(trino::Trino::connect(config, options)?),
             Engine::Postgres(config, options) => {
                 Arc::new(postgres::Postgres::connect(config, options)?)
             }

@@ -9,6 +9,7 @@ mod conformance;
 mod everyday;
 mod files;
 mod fixtures;
+mod iceberg;
 mod input;
 mod model;
 mod process;
@@ -29,5 +30,6 @@ fn main() -> ExitCode {
     files::register(&mut suite);
     fixtures::register(&mut suite);
     everyday::register(&mut suite);
+    iceberg::register(&mut suite);
     suite.run()
 }

@@ -2,6 +2,7 @@
 
 mod duckdb;
 mod postgres;
+mod trino;
 
 use std::path::{Path, PathBuf};
 
@@ -19,7 +20,7 @@ use crate::warehouse::ConnectionConfig;
 
 const PROFILES_FILE: &str = "profiles.yml";
 const DEFAULT_WAREHOUSE: &str = "warehouse.duckdb";
-const ADAPTERS: [&Adapter; 2] = [&duckdb::ADAPTER, &postgres::ADAPTER];
+const ADAPTERS: [&Adapter; 3] = [&duckdb::ADAPTER, &postgres::ADAPTER, &trino::ADAPTER];
 
 #[derive(Clone, Debug)]
 pub struct Target {
@@ -114,7 +115,7 @@ impl Profile {
                 .find(|it| it.url_schemes.contains(&&**scheme))
                 .ok_or_else(|| {
                     Error::usage(format!("--url cannot start with `{scheme}://`"))
-                        .hint("give the path of a DuckDB file, or a postgres:// URL")
+                        .hint("give the path of a DuckDB file, or a postgres:// or trino:// URL")
                 })?,
         };
         let setting = |(name, value): (String, String)| {
@@ -213,6 +214,35 @@ fn locate(path: &str, root: &Path) -> PathBuf {
         path.strip_prefix("~/").zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
     let here = std::path::absolute(path).ok().filter(|path| path.exists());
     in_home.or(here).unwrap_or_else(|| root.join(path))
+}
+
+/// A server's URL, which looks like `example` and may have `parameters`.
+fn server_url_fields(text: &str, example: &str, parameters: &[&str]) -> Result<UrlFields> {
+    register_credentials(text);
+    let url = url::Url::parse(text).map_err(|error| {
+        Error::usage(format!("--url is not a valid URL: {error}"))
+            .hint(format!("write {example}, with any of @ : / ? # in the password percent-encoded"))
+    })?;
+    let parts = [
+        ("host", url.host_str().map(|host| decoded(host.trim_matches(['[', ']'])))),
+        ("port", url.port().map(|port| port.to_string())),
+        ("user", Some(decoded(url.username()))),
+        ("password", url.password().map(decoded)),
+        ("database", Some(decoded(url.path().trim_start_matches('/')))),
+    ];
+    let given = |(name, value): (&str, Option<String>)| {
+        Some((name.to_owned(), value.filter(|it| !it.is_empty())?))
+    };
+    let mut fields: Vec<_> = parts.into_iter().filter_map(given).collect();
+    for (name, value) in url.query_pairs() {
+        if !parameters.contains(&&*name) {
+            return Err(Error::usage(format!("--url has an unknown parameter `{name}`"))
+                .suggest(&name, parameters)
+                .hint(format!("it takes {}", listed(parameters))));
+        }
+        fields.push((name.into(), value.into()));
+    }
+    Ok(fields)
 }
 
 /// Masks the password in a URL or in a `key=value` connection string.

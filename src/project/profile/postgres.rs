@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::time::Duration;
 
-use super::{Adapter, UrlFields, decoded, locate, register_credentials};
-use crate::error::{Error, Result, listed};
+use super::{Adapter, locate, server_url_fields};
+use crate::error::{Error, Result};
 use crate::project::setting::{Fields, Setting};
 use crate::sql::Dialect;
 use crate::warehouse::{ConnectionConfig, PostgresConfig};
@@ -15,7 +15,9 @@ pub const ADAPTER: Adapter = Adapter {
     aliases: &[("dbname", "database"), ("pass", "password")],
     public_fields: &["host", "port", "user", "role", "search_path", "sslmode"],
     default_schema: "public",
-    url_fields,
+    url_fields: |url| {
+        server_url_fields(url, "postgres://user:password@host:port/database", &URL_PARAMETERS)
+    },
     database: |fields| fields.text("database"),
     connection,
 };
@@ -62,32 +64,4 @@ fn connection(fields: &Fields, root: &Path) -> Result<ConnectionConfig> {
             .map(|it| Duration::from_secs(it.into())),
         retries: fields.read("retries", Setting::number)?.unwrap_or(1),
     }))
-}
-
-fn url_fields(text: &str) -> Result<UrlFields> {
-    register_credentials(text);
-    let url = url::Url::parse(text).map_err(|error| {
-        Error::usage(format!("--url is not a valid URL: {error}"))
-            .hint("write postgres://user:password@host:port/database, with any of @ : / ? # in the password percent-encoded")
-    })?;
-    let parts = [
-        ("host", url.host_str().map(|host| decoded(host.trim_matches(['[', ']'])))),
-        ("port", url.port().map(|port| port.to_string())),
-        ("user", Some(decoded(url.username()))),
-        ("password", url.password().map(decoded)),
-        ("database", Some(decoded(url.path().trim_start_matches('/')))),
-    ];
-    let given = |(name, value): (&str, Option<String>)| {
-        Some((name.to_owned(), value.filter(|it| !it.is_empty())?))
-    };
-    let mut fields: Vec<_> = parts.into_iter().filter_map(given).collect();
-    for (name, value) in url.query_pairs() {
-        if !URL_PARAMETERS.contains(&&*name) {
-            return Err(Error::usage(format!("--url has an unknown parameter `{name}`"))
-                .suggest(&name, URL_PARAMETERS)
-                .hint(format!("it takes {}", listed(URL_PARAMETERS))));
-        }
-        fields.push((name.into(), value.into()));
-    }
-    Ok(fields)
 }

@@ -9,7 +9,7 @@ use crate::project::setting::{Fields, Setting};
 const STRATEGIES: [&str; 2] = ["timestamp", "check"];
 
 /// The settings that dbt knows for a snapshot, whether or not they matter here.
-const KNOWN: [&str; 32] = [
+const KNOWN: [&str; 35] = [
     "strategy",
     "unique_key",
     "updated_at",
@@ -29,6 +29,9 @@ const KNOWN: [&str; 32] = [
     "persist_docs",
     "indexes",
     "unlogged",
+    "properties",
+    "file_format",
+    "table_format",
     "grants",
     "pre_hook",
     "post_hook",

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::dbt_config::{is_built_in, unknown_strategy};
-use crate::definition::{Definition, HardDeletes};
+use crate::definition::{Definition, HardDeletes, ScdIdHash};
 use crate::error::{Error, Result};
 use crate::project::Project;
 use crate::project::context::{Phase, Scope};
@@ -66,6 +66,9 @@ impl Project {
             .at(definition.origin.of("alias"))
             .hint("give the snapshot a shorter `alias`"));
         }
+        if dialect == Dialect::Trino {
+            check_trino(definition)?;
+        }
         let reads_clock = definition.strategy.updated_at().is_none()
             || definition.hard_deletes != HardDeletes::Ignore;
         let mut used = ROW_MACROS.to_vec();
@@ -101,4 +104,16 @@ impl Project {
             .hint("remove the override, or run this snapshot with dbt")),
         }
     }
+}
+
+fn check_trino(definition: &Definition) -> Result<()> {
+    let (setting, written, way_out) = if definition.settings.scd_id_hash == ScdIdHash::Blake3 {
+        ("scd_id_hash", "scd_id_hash: blake3", "use `md5`, which gives dbt's ids")
+    } else if definition.table_options.grants.is_some() {
+        ("grants", "grants", "grant in a post-hook, or in the cluster's access control")
+    } else {
+        return Ok(());
+    };
+    let refusal = Error::usage(format!("`{written}` is not available on Trino"));
+    Err(refusal.at(definition.origin.of(setting)).hint(way_out))
 }

@@ -1,7 +1,7 @@
 //! `profiles.yml` and `--url`.
 
 use super::*;
-use crate::warehouse::PostgresConfig;
+use crate::warehouse::{PostgresConfig, TrinoConfig, TrinoLogin, TrinoTrust};
 
 fn profile(target: &str) -> Sample {
     Sample::new().file(
@@ -21,6 +21,13 @@ fn postgres(sample: &Sample) -> PostgresConfig {
     match sample.load().connection().unwrap() {
         ConnectionConfig::Postgres(config) => config,
         _ => panic!("not PostgreSQL"),
+    }
+}
+
+fn trino(sample: &Sample) -> TrinoConfig {
+    match sample.load().connection().unwrap() {
+        ConnectionConfig::Trino(config) => config,
+        _ => panic!("not Trino"),
     }
 }
 
@@ -80,6 +87,25 @@ fn a_url_replaces_the_profile() {
     assert_has(failure(&url("postgres://db?shema=s")), &["did you mean `schema`?"]);
     assert_has(failure(&url("mysql://db")), &["`mysql://`"]);
     assert!(!failure(&url("postgres://me:un/escaped@db")).to_string().contains("escaped"));
+}
+
+#[test]
+fn a_trino_secret_means_tls_and_is_masked() {
+    let target = "type: trino\nhost: lake\ncatalog: ice\nschema: s\nuser: me";
+    let plain = trino(&profile(target));
+    assert_eq!((plain.https, plain.port, plain.catalog.as_str()), (false, 8080, "ice"));
+
+    let with_token =
+        trino(&profile(&format!("{target}\nmethod: jwt\njwt_token: ey.tok-0042\ncert: ca.pem")));
+    assert!(matches!(with_token.login, TrinoLogin::Token(_)) && with_token.https);
+    assert!(matches!(with_token.trust, TrinoTrust::File(_)));
+    assert_eq!(Error::failed("ey.tok-0042").message(), "*****");
+
+    let from_url = trino(&url("trino://me:lake-word-7@lake:8443/ice/marts"));
+    assert!(matches!(from_url.login, TrinoLogin::Password { .. }) && from_url.https);
+    assert_eq!((from_url.catalog.as_str(), from_url.schema.as_str()), ("ice", "marts"));
+    assert_has(failure(&url("trino://lake")), &["no `database`"]);
+    assert_has(failure(&profile(&format!("{target}\nmethod: kerberos"))), &["`kerberos`", "jwt"]);
 }
 
 #[test]

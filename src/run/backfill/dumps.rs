@@ -71,14 +71,16 @@ impl Dump {
                 )));
             }
         }
-        let time = sql!("cast({} as timestamp)", times::decode(dialect, name, data_type));
+        let time = dialect.wall_time(times::decode(dialect, name, data_type), data_type);
         let others =
             Sql::list(columns.iter().filter(|column| *column != date).map(|column| &column.name));
         let days = warehouse.rows(&sql!("select distinct {time} from {table}"))?;
         let dump = |text: Option<String>| {
             let wall = parse_wall(&text.ok_or_else(|| unfit("is NULL in some rows"))?)?;
-            let query =
-                sql!("select {others} from {table} where {time} = {}", Moment::Wall(wall).to_sql());
+            let query = sql!(
+                "select {others} from {table} where {time} = {}",
+                Moment::Wall(wall).to_sql(dialect)
+            );
             let label = format!("{label} at {}", wall_text(wall));
             Ok(Self { label, time: Moment::Wall(wall), origin: Origin::Query(query) })
         };

@@ -119,11 +119,12 @@ impl Backfill<'_> {
     fn span(&self, writer: &Writer<'_>) -> Result<Option<(NaiveDateTime, NaiveDateTime)>> {
         let Ok((head, table)) = writer.current() else { return Ok(None) };
         table.shape.moment(Moment::Wall(NaiveDateTime::default()))?;
+        let (dialect, time_type) = (table.shape.dialect, table.shape.time_type());
+        let latest = dialect.greatest(&[sql!("max(_dimsnap_start)"), sql!("max(_dimsnap_end)")]);
         let found = writer.warehouse().rows(&sql!(
-            "
-            select cast(min(_dimsnap_start) as timestamp),
-                cast(greatest(max(_dimsnap_start), max(_dimsnap_end)) as timestamp)
-            from {} as annotated",
+            "select {}, {}\nfrom {} as annotated",
+            dialect.wall_time("min(_dimsnap_start)", &time_type),
+            dialect.wall_time(latest, &time_type),
             table.annotated()
         ))?;
         let mut in_rows = found
@@ -178,7 +179,7 @@ impl Backfill<'_> {
                 false => sql!("{name}"),
             }
         });
-        let then = shape.is_valid_at(&dump.time.to_sql());
+        let then = shape.is_valid_at(&dump.time.to_sql(shape.dialect));
         let rows =
             sql!("(select {} from {} as snapshot where {then})", Sql::list(values), table.rows);
         let target = (head.clone(), View { shape: shape.clone(), rows });

@@ -4,22 +4,25 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use super::{Cluster, Row, duck, postgres};
+use super::{Cluster, Row, duck, postgres, trino};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Engine {
     DuckDb,
     Postgres,
+    Trino,
 }
 
 impl Engine {
+    /// The engines with transactions, which every test runs on unless it says otherwise.
     pub const ALL: &[Self] = &[Self::DuckDb, Self::Postgres];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::DuckDb => "duckdb",
             Self::Postgres => "postgres",
+            Self::Trino => "trino",
         }
     }
 
@@ -29,6 +32,7 @@ impl Engine {
         let installed = match self {
             Self::DuckDb => true,
             Self::Postgres => Cluster::is_installed(),
+            Self::Trino => trino::server_folder().is_some(),
         };
         !installed && std::env::var_os(required).is_none_or(|value| value.is_empty())
     }
@@ -37,6 +41,7 @@ impl Engine {
         match self {
             Self::DuckDb => Box::new(duck::File::in_project(project)),
             Self::Postgres => Box::new(postgres::Scratch::create(Cluster::shared())),
+            Self::Trino => Box::new(trino::Catalog::emptied()),
         }
     }
 }

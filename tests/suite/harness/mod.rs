@@ -9,6 +9,7 @@ mod postgres;
 mod rows;
 mod sandbox;
 mod suite;
+mod trino;
 
 use std::path::{Path, PathBuf};
 

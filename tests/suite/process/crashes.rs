@@ -72,7 +72,7 @@ fn stuck_run<'a>(sandbox: &'a Sandbox, workload: &Workload<'a>) -> Running<'a> {
                 "select max(hash(range)) from range(1e15::bigint)"
             ])
         }
-        Engine::Postgres => json!(["select pg_sleep(3600)"]),
+        _ => json!(["select pg_sleep(3600)"]),
     };
     set_post_hook(sandbox, &hooks);
     let mut run = workload.command().spawn();
@@ -80,7 +80,7 @@ fn stuck_run<'a>(sandbox: &'a Sandbox, workload: &Workload<'a>) -> Running<'a> {
         assert!(!run.has_ended(), "the run ended early");
         match sandbox.engine {
             Engine::DuckDb => fs::remove_file(sandbox.path("stuck.csv")).is_ok(),
-            Engine::Postgres => sessions(sandbox, "wait_event = 'PgSleep'") == 1,
+            _ => sessions(sandbox, "wait_event = 'PgSleep'") == 1,
         }
     });
     sandbox.start_project("shop");

@@ -12,6 +12,8 @@ use crate::harness::Engine;
 #[derive(Deserialize)]
 pub struct Outline {
     pub engines: Option<Vec<Engine>>,
+    /// `true`, or why it cannot be played there.
+    pub trino: Option<Value>,
     #[serde(default)]
     pub for_each: IndexMap<String, Dimension>,
 }
@@ -60,6 +62,8 @@ pub struct Scenario {
     pub about: String,
     #[serde(default, rename = "engines")]
     _engines: serde::de::IgnoredAny,
+    #[serde(default, rename = "trino")]
+    _trino: serde::de::IgnoredAny,
     #[serde(default, rename = "for_each")]
     _for_each: serde::de::IgnoredAny,
     pub columns: Option<Choice<String>>,

@@ -22,12 +22,17 @@ pub fn register(suite: &mut Suite) {
         let outline: Outline = from_yaml(&text);
         for (labels, text) in variants(&outline, &text) {
             let name = [std::slice::from_ref(&name), &labels].concat().join("::");
-            suite.add(outline.engines.as_deref().unwrap_or(Engine::ALL), &name, move |sandbox| {
+            let play = move |sandbox: &Sandbox| {
                 let labels = labels.iter().map(String::as_str).chain([sandbox.engine.name()]);
                 let scenario: Scenario = from_yaml(&text);
                 let config = Map::new();
                 Player { sandbox, scenario: &scenario, labels: labels.collect(), config }.play();
-            });
+            };
+            suite.add(outline.engines.as_deref().unwrap_or(Engine::ALL), &name, play.clone());
+            if outline.trino.as_ref().map_or(outline.engines.is_none(), Value::is_boolean) {
+                let is_known_to_pass = outline.trino == Some(Value::Bool(true));
+                suite.needing(is_known_to_pass, |suite| suite.add(&[Engine::Trino], &name, play));
+            }
         }
     }
 }
@@ -176,7 +181,7 @@ fn table_as_dbt_makes(values: &str) -> String {
         "create schema if not exists analytics;
 create table {TABLE} as
 select id, cast(value as text) as value, cast(opened as timestamp) as updated_at,
-    md5(id || '|' || coalesce(cast(cast(opened as timestamp) as text), '')) as dbt_scd_id,
+    md5(cast(id as text) || '|' || coalesce(cast(cast(opened as timestamp) as text), '')) as dbt_scd_id,
     cast(opened as timestamp) as dbt_updated_at, cast(opened as timestamp) as dbt_valid_from,
     cast(closed as timestamp) as dbt_valid_to
 from (values {values}) as given (id, value, opened, closed)"

@@ -1,0 +1,100 @@
+//! How engines differ over dates and times.
+
+use std::fmt::Display;
+
+use super::{DataType, Dialect, Sql, TypeKind, sql};
+
+impl Dialect {
+    /// The type of instants. On Trino a bare `timestamp` has only milliseconds.
+    pub fn instant_type(self) -> DataType {
+        DataType::new(match self {
+            Self::DuckDb | Self::Postgres => "timestamp with time zone",
+            Self::Trino => "timestamp(6) with time zone",
+        })
+    }
+
+    /// The type that dbt gives time columns when there is no `updated_at`.
+    pub fn run_time_type(self) -> DataType {
+        if self == Self::Trino { self.instant_type() } else { self.timestamp_type() }
+    }
+
+    /// `cast`, where an instant's date and time of day are those in the connection's zone.
+    pub fn cast_time(self, value: impl Display, from: &DataType, to: &DataType) -> Sql {
+        match self == Self::Trino && is_instant(from) && !is_instant(to) {
+            // Trino's instants each carry a zone of their own.
+            true => sql!("cast(at_timezone({value}, current_timezone()) as {to})"),
+            false => sql!("cast({value} as {to})"),
+        }
+    }
+
+    /// A date or a timestamp as a timestamp without a zone.
+    pub fn wall_time(self, value: impl Display, data_type: &DataType) -> Sql {
+        self.cast_time(value, data_type, &self.timestamp_type())
+    }
+
+    /// ISO 8601 text in a form that `cast` reads.
+    pub fn castable_time(self, text: &Sql) -> Sql {
+        match self {
+            Self::DuckDb | Self::Postgres => text.clone(),
+            Self::Trino => sql!(r"regexp_replace(trim({text}), '(\d)T', '$1 ')"),
+        }
+    }
+
+    pub fn seconds_before(self, time: &Sql, data_type: &DataType, seconds: i64) -> Sql {
+        match (self, data_type.kind()) {
+            (Self::DuckDb | Self::Postgres, _) => sql!("{time} - interval '{seconds} seconds'"),
+            (Self::Trino, TypeKind::Date) => {
+                sql!("date_add('second', -{seconds}, {})", self.wall_time(time, data_type))
+            }
+            (Self::Trino, _) => sql!("date_add('second', -{seconds}, {time})"),
+        }
+    }
+
+    pub fn is_finite(self, time: &Sql) -> Sql {
+        match self {
+            Self::DuckDb | Self::Postgres => sql!("isfinite({time})"),
+            Self::Trino => sql!("true"),
+        }
+    }
+
+    /// The smallest value of a date or timestamp type that is greater than `time`.
+    pub fn next_instant(self, time: &Sql, data_type: &DataType) -> Sql {
+        match (self, data_type.kind()) {
+            (Self::Trino, TypeKind::Timestamp { .. }) => next_microsecond(time, data_type),
+            (Self::Trino, TypeKind::Date) => sql!("date_add('day', 1, {time})"),
+            (_, TypeKind::Timestamp { precision: 9, .. }) => {
+                sql!("make_timestamp_ns(epoch_ns({time}) + 1)")
+            }
+            (_, TypeKind::Timestamp { precision, .. }) => {
+                let microseconds = 10_u32.pow(6_u32.saturating_sub(precision));
+                sql!("cast({time} + interval '{microseconds} microseconds' as {data_type})")
+            }
+            _ => sql!("({time} + 1)"),
+        }
+    }
+
+    /// The engine's clock, as an instant.
+    pub fn now(self) -> Sql {
+        match self {
+            Self::DuckDb | Self::Trino => sql!("now()"),
+            Self::Postgres => sql!("clock_timestamp()"),
+        }
+    }
+}
+
+fn is_instant(data_type: &DataType) -> bool {
+    matches!(data_type.kind(), TypeKind::Timestamp { zoned: true, .. })
+}
+
+/// Trino's arithmetic stops at milliseconds, so the last three digits are counted up in the text.
+fn next_microsecond(time: &Sql, data_type: &DataType) -> Sql {
+    let in_utc = if is_instant(data_type) { sql!(" at time zone 'UTC'") } else { Sql::default() };
+    sql!(
+        "
+        transform(array[cast(cast({time} as {data_type}){in_utc} as varchar)], t -> date_add(
+            'millisecond',
+            if(substr(t, 24, 3) = '999', 1, 0),
+            cast(substr(t, 1, 23) || substr(cast(cast(substr(t, 24, 3) as integer) + 1001 as varchar), 2) || substr(t, 27) as {data_type})
+        ))[1]"
+    )
+}

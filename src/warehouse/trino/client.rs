@@ -1,0 +1,239 @@
+//! Trino's statement protocol: post the SQL, then follow `nextUri` until there is none.
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
+use chrono_tz::Tz;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use ureq::http::{HeaderMap, Method};
+use url::form_urlencoded::byte_serialize;
+
+use super::http::Http;
+use super::values::{self, ResultColumn};
+use crate::error::{Error, Result};
+use crate::sql::Column;
+use crate::warehouse::{RowSink, TrinoConfig, locked};
+
+/// The server keeps nothing between statements, so all of this goes with each one.
+#[derive(Clone)]
+struct Settings {
+    catalog: String,
+    schema: String,
+    zone: String,
+    /// Values are URL-encoded, here and in `roles`.
+    properties: BTreeMap<String, String>,
+    roles: BTreeMap<String, String>,
+}
+
+pub struct Client {
+    http: Http,
+    /// Sent with every request.
+    identity: Vec<(String, String)>,
+    settings: Mutex<Settings>,
+}
+
+/// Why a statement failed.
+pub struct Failure {
+    /// Trino's name for the error; empty if it did not come from Trino.
+    pub name: String,
+    pub error: Error,
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self { name: String::new(), error }
+    }
+}
+
+impl From<Failure> for Error {
+    fn from(failure: Failure) -> Self {
+        failure.error
+    }
+}
+
+impl Failure {
+    pub fn is_missing_table(&self) -> bool {
+        matches!(self.name.as_str(), "TABLE_NOT_FOUND" | "SCHEMA_NOT_FOUND")
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Page {
+    id: String,
+    next_uri: Option<String>,
+    columns: Option<Vec<ResultColumn>>,
+    data: Option<Vec<Vec<Box<RawValue>>>>,
+    error: Option<Reported>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Reported {
+    message: Option<String>,
+    error_name: String,
+}
+
+/// A statement that has an id. It starts when it is first polled, and is cancelled if dropped early.
+pub struct Statement<'a> {
+    client: &'a Client,
+    page: Page,
+}
+
+impl Client {
+    /// `source` is how the cluster's list of queries names this connection.
+    pub fn new(config: &TrinoConfig, source: &str, zone: &str) -> Result<Self> {
+        let mut identity = config.headers.clone();
+        let own = [
+            ("User", config.user.clone()),
+            ("Source", Some(source.to_owned())),
+            ("Client-Tags", Some(config.client_tags.join(",")).filter(|tags| !tags.is_empty())),
+            // Without it, timestamps arrive cut to milliseconds.
+            ("Client-Capabilities", Some("PARAMETRIC_DATETIME".to_owned())),
+        ];
+        identity.extend(own.into_iter().filter_map(|(name, value)| Some(header(name, &value?))));
+        let role = |role: &String| match role.as_str() {
+            "ALL" | "NONE" => role.clone(),
+            _ => encoded(&format!("ROLE{{{role}}}")),
+        };
+        let properties = config.session_properties.iter();
+        let settings = Settings {
+            catalog: config.catalog.clone(),
+            schema: config.schema.clone(),
+            zone: zone.to_owned(),
+            properties: properties.map(|(name, value)| (name.clone(), encoded(value))).collect(),
+            roles: config.roles.iter().map(|(name, value)| (name.clone(), role(value))).collect(),
+        };
+        Ok(Self { http: Http::new(config)?, identity, settings: Mutex::new(settings) })
+    }
+
+    pub fn set_zone(&self, zone: &str) {
+        zone.clone_into(&mut locked(&self.settings).zone);
+    }
+
+    /// `properties` are session properties for this statement alone.
+    pub fn submit(&self, text: &str, properties: &[(String, &str)]) -> Result<Statement<'_>> {
+        let mut settings = locked(&self.settings).clone();
+        let own = properties.iter().map(|(name, value)| (name.clone(), encoded(value)));
+        settings.properties.extend(own);
+        let pairs = |name, pairs: BTreeMap<String, String>| {
+            pairs.into_iter().map(move |(key, value)| header(name, &format!("{key}={value}")))
+        };
+        let mut headers = self.identity.clone();
+        headers.extend([
+            header("Catalog", &settings.catalog),
+            header("Schema", &settings.schema),
+            header("Time-Zone", &settings.zone),
+        ]);
+        headers.extend(pairs("Session", settings.properties).chain(pairs("Role", settings.roles)));
+        let page = self.fetch(&Method::POST, "/v1/statement", &headers, text)?;
+        Ok(Statement { client: self, page })
+    }
+
+    fn fetch(
+        &self,
+        method: &Method,
+        address: &str,
+        headers: &[(String, String)],
+        body: &str,
+    ) -> Result<Page> {
+        let reply = self.http.send(method, address, headers, body)?;
+        locked(&self.settings).apply(&reply.headers);
+        serde_json::from_slice(&reply.body).map_err(|error| {
+            Error::failed(format!("cannot read the answer of {}: {error}", self.http.label()))
+                .hint("check that `host` and `port` are those of a Trino coordinator")
+        })
+    }
+}
+
+impl Settings {
+    /// Takes over what `USE`, `SET SESSION`, `RESET SESSION` and `SET ROLE` ask for.
+    fn apply(&mut self, headers: &HeaderMap) {
+        for (name, value) in headers {
+            let Ok(value) = value.to_str() else { continue };
+            let pair = value.split_once('=').map(|(key, value)| (key.to_owned(), value.to_owned()));
+            match name.as_str() {
+                "x-trino-set-catalog" => value.clone_into(&mut self.catalog),
+                "x-trino-set-schema" => value.clone_into(&mut self.schema),
+                "x-trino-set-session" => self.properties.extend(pair),
+                "x-trino-clear-session" => drop(self.properties.remove(value)),
+                "x-trino-set-role" => self.roles.extend(pair),
+                _ => {}
+            }
+        }
+    }
+}
+
+impl Statement<'_> {
+    pub fn id(&self) -> &str {
+        &self.page.id
+    }
+
+    /// Runs it to its end, unless `go_on` fails between two polls. Returns its columns.
+    pub fn finish(
+        mut self,
+        go_on: &dyn Fn() -> Result<()>,
+        sink: &mut RowSink<'_>,
+    ) -> Result<Vec<Column>, Failure> {
+        let client = self.client;
+        let zone = locked(&client.settings).zone.parse().unwrap_or(Tz::UTC);
+        let mut columns = Vec::new();
+        loop {
+            if let Some(reported) = self.page.error.take() {
+                return Err(reported.into());
+            }
+            columns = self.page.columns.take().unwrap_or(columns);
+            for row in self.page.data.take().into_iter().flatten() {
+                let texts: Vec<_> = row
+                    .into_iter()
+                    .zip(&columns)
+                    .map(|(value, column)| values::text(value.get(), column, zone))
+                    .collect();
+                sink(&texts.iter().map(Option::as_deref).collect::<Vec<_>>())?;
+            }
+            let Some(next) = &self.page.next_uri else {
+                return Ok(columns.iter().map(ResultColumn::column).collect());
+            };
+            go_on()?;
+            self.page = client.fetch(&Method::GET, next, &client.identity, "")?;
+        }
+    }
+}
+
+impl Drop for Statement<'_> {
+    fn drop(&mut self) {
+        if let Some(next) = &self.page.next_uri {
+            // If this fails, the server abandons the statement in time.
+            let _ = self.client.http.send(&Method::DELETE, next, &self.client.identity, "");
+        }
+    }
+}
+
+impl From<Reported> for Failure {
+    fn from(Reported { message, error_name: name }: Reported) -> Self {
+        let message = message.unwrap_or_else(|| name.clone());
+        // The line and column are those of generated SQL.
+        let cause = match message.split_once(": ") {
+            Some((place, cause)) if place.starts_with("line ") => cause,
+            _ => &message,
+        };
+        let error = match name.as_str() {
+            "ICEBERG_COMMIT_ERROR" => Error::failed(cause)
+                .hint("if another writer committed first, run the command again"),
+            "NOT_SUPPORTED" | "COLUMN_TYPE_UNKNOWN" if cause.to_lowercase().contains("type") => {
+                Error::failed(cause).hint("cast the column to a type that Iceberg has")
+            }
+            _ => Error::failed(cause),
+        };
+        Self { name, error }
+    }
+}
+
+fn header(name: &str, value: &str) -> (String, String) {
+    (format!("X-Trino-{name}"), value.to_owned())
+}
+
+fn encoded(value: &str) -> String {
+    byte_serialize(value.as_bytes()).collect()
+}

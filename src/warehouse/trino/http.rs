@@ -1,0 +1,208 @@
+//! Requests to the coordinator: TLS, credentials and retries.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use base64::Engine as _;
+use ureq::http::{HeaderMap, Method, Request};
+use ureq::tls::{Certificate, PemItem, RootCerts, TlsConfig};
+use url::{Host, Url};
+
+use crate::error::{Error, Result};
+use crate::warehouse::{TrinoConfig, TrinoLogin, TrinoTrust};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
+/// The coordinator answers a poll within seconds, with or without rows.
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(120);
+const FIRST_PAUSE: Duration = Duration::from_millis(100);
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+/// A coordinator or a gateway that answers "not now" gets this many more tries.
+const BUSY_RETRIES: u32 = 8;
+
+pub struct Http {
+    agent: ureq::Agent,
+    origin: Url,
+    authorization: Option<String>,
+    retries: u32,
+}
+
+pub struct Reply {
+    status: u16,
+    pub headers: HeaderMap,
+    pub body: Vec<u8>,
+}
+
+impl Http {
+    pub fn new(config: &TrinoConfig) -> Result<Self> {
+        let origin = origin(config)?;
+        let is_loopback = match origin.host() {
+            Some(Host::Ipv4(address)) => address.is_loopback(),
+            Some(Host::Ipv6(address)) => address.is_loopback(),
+            name => name == Some(Host::Domain("localhost")),
+        };
+        let authorization = match &config.login {
+            TrinoLogin::None => None,
+            TrinoLogin::Password { user, password } => {
+                let pair = format!("{user}:{password}");
+                Some(format!("Basic {}", base64::engine::general_purpose::STANDARD.encode(pair)))
+            }
+            TrinoLogin::Token(token) => Some(format!("Bearer {}", token.trim())),
+        };
+        if authorization.is_some() && !config.https && !is_loopback {
+            return Err(Error::usage(format!(
+                "a password or token would reach {} over plain HTTP",
+                config.host
+            ))
+            .hint("set `http_scheme` to https"));
+        }
+        let mut agent = ureq::Agent::config_builder()
+            .http_status_as_error(false)
+            .max_redirects(0)
+            .timeout_connect(Some(CONNECT_TIMEOUT))
+            .timeout_global(Some(REQUEST_TIMEOUT))
+            .user_agent(concat!("dimsnap/", env!("CARGO_PKG_VERSION")));
+        if config.https {
+            agent = agent.tls_config(tls(&config.trust)?);
+        }
+        if is_loopback {
+            agent = agent.proxy(None);
+        }
+        Ok(Self {
+            agent: agent.build().new_agent(),
+            origin,
+            authorization,
+            retries: config.retries,
+        })
+    }
+
+    /// Only the path of `address` counts, so that no answer can send credentials to another host.
+    ///
+    /// Every request of the protocol may be repeated: a statement that was posted twice has two
+    /// ids, and only the one that is then polled runs.
+    pub fn send(
+        &self,
+        method: &Method,
+        address: &str,
+        headers: &[(String, String)],
+        body: &str,
+    ) -> Result<Reply> {
+        let url = self.on_own_host(address)?;
+        let mut attempt = 0;
+        loop {
+            let backoff = FIRST_PAUSE * 2_u32.saturating_pow(attempt);
+            let pause = match self.send_once(method, &url, headers, body) {
+                Ok(reply) if matches!(reply.status, 200 | 204) => return Ok(reply),
+                Ok(reply) if matches!(reply.status, 429 | 502..=504) && attempt < BUSY_RETRIES => {
+                    reply.retry_after().unwrap_or(backoff)
+                }
+                Ok(reply) => return Err(self.refusal(&reply)),
+                Err(ureq::Error::Io(_) | ureq::Error::Timeout(_)) if attempt < self.retries => {
+                    backoff
+                }
+                Err(error) => {
+                    return Err(Error::failed(format!("cannot reach {}: {error}", self.label()))
+                        .hint("check `host`, `port`, `http_scheme` and `cert`"));
+                }
+            };
+            std::thread::sleep(pause.min(LONGEST_PAUSE));
+            attempt += 1;
+        }
+    }
+
+    fn on_own_host(&self, address: &str) -> Result<Url> {
+        let given = self.origin.join(address).map_err(|error| {
+            Error::failed(format!("{} gave the address `{address}`: {error}", self.label()))
+        })?;
+        let mut url = self.origin.clone();
+        url.set_path(given.path());
+        url.set_query(given.query());
+        Ok(url)
+    }
+
+    fn send_once(
+        &self,
+        method: &Method,
+        url: &Url,
+        headers: &[(String, String)],
+        body: &str,
+    ) -> Result<Reply, ureq::Error> {
+        let mut request = Request::builder().method(method).uri(url.as_str());
+        for (name, value) in headers {
+            request = request.header(name, value);
+        }
+        if let Some(authorization) = &self.authorization {
+            request = request.header("Authorization", authorization);
+        }
+        let response = match *method {
+            Method::POST => self.agent.run(request.body(body)?)?,
+            _ => self.agent.run(request.body(())?)?,
+        };
+        let (head, body) = response.into_parts();
+        let body = body.into_with_config().limit(u64::MAX).read_to_vec()?;
+        Ok(Reply { status: head.status.as_u16(), headers: head.headers, body })
+    }
+
+    pub fn label(&self) -> String {
+        format!("Trino at {}", self.origin.origin().ascii_serialization())
+    }
+
+    fn refusal(&self, reply: &Reply) -> Error {
+        let text = String::from_utf8_lossy(&reply.body);
+        let said: String = text.lines().next().unwrap_or_default().chars().take(200).collect();
+        let error =
+            Error::failed(format!("{} answered HTTP {}: {said}", self.label(), reply.status));
+        match reply.status {
+            401 | 403 => error.hint("check `method`, `user` and the password or token"),
+            300..=399 => {
+                error.hint("redirects are not followed: give the coordinator's own address")
+            }
+            _ => error,
+        }
+    }
+}
+
+impl Reply {
+    fn retry_after(&self) -> Option<Duration> {
+        let seconds = self.headers.get("Retry-After")?.to_str().ok()?.parse().ok()?;
+        Some(Duration::from_secs(seconds))
+    }
+}
+
+fn origin(config: &TrinoConfig) -> Result<Url> {
+    let written = &config.host;
+    let host = match written.parse() {
+        Ok(address) => Ok(Host::Ipv6(address)),
+        Err(_) => Host::parse(written),
+    };
+    let scheme = if config.https { "https" } else { "http" };
+    host.and_then(|host| Url::parse(&format!("{scheme}://{host}:{}", config.port))).map_err(|_| {
+        Error::usage(format!("`{written}` is not a host's name"))
+            .hint("give the port in `port` and the scheme in `http_scheme`")
+    })
+}
+
+#[allow(deprecated, reason = "ring is the provider that the PostgreSQL driver brings")]
+fn tls(trust: &TrinoTrust) -> Result<TlsConfig> {
+    let roots: Vec<_> = match trust {
+        TrinoTrust::Anyone => Vec::new(),
+        TrinoTrust::System => {
+            let found = rustls_native_certs::load_native_certs().certs;
+            found.iter().map(|der| Certificate::from_der(der).to_owned()).collect()
+        }
+        TrinoTrust::File(path) => {
+            let pem = std::fs::read(path).map_err(|error| {
+                Error::usage(format!("cannot read `cert`, {}: {error}", path.display()))
+            })?;
+            let certificates = ureq::tls::parse_pem(&pem).filter_map(|item| match item {
+                Ok(PemItem::Certificate(certificate)) => Some(certificate),
+                _ => None,
+            });
+            certificates.collect()
+        }
+    };
+    Ok(TlsConfig::builder()
+        .root_certs(RootCerts::new_with_certs(&roots))
+        .disable_verification(matches!(trust, TrinoTrust::Anyone))
+        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
+        .build())
+}

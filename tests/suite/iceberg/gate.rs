@@ -1,0 +1,138 @@
+//! A relay on loopback between dimsnap and the test's Trino, which can stop a command at a chosen
+//! request.
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::sync::{Arc, Condvar, Mutex};
+
+use crate::harness::{Running, Sandbox, wait_until};
+
+/// When a statement is stopped.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Moment {
+    /// Trino has not heard of it.
+    Unsent,
+    /// It has an id, and has not started.
+    Posted,
+    /// It runs on, with nobody following it.
+    Running,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Phase {
+    Watching,
+    Holding,
+    Open,
+    Cut,
+}
+
+struct Shared {
+    server: String,
+    statement: String,
+    moment: Moment,
+    /// The statement's, once it is known.
+    id: Mutex<Option<String>>,
+    phase: Mutex<Phase>,
+    changed: Condvar,
+}
+
+/// When dropped, it loses the request that it holds.
+pub struct Gate(Arc<Shared>);
+
+impl Gate {
+    /// Starts `dimsnap <line>`, and returns once it is stopped at the first statement that starts
+    /// with `statement`.
+    pub fn stop<'a>(
+        sandbox: &'a Sandbox,
+        line: &str,
+        statement: &str,
+        moment: Moment,
+    ) -> (Self, Running<'a>) {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("trino://tester@{}/iceberg/analytics", listener.local_addr().unwrap());
+        let shared = Arc::new(Shared {
+            server: format!("127.0.0.1:{}", sandbox.profile()["port"]),
+            statement: statement.to_owned(),
+            moment,
+            id: Mutex::default(),
+            phase: Mutex::new(Phase::Watching),
+            changed: Condvar::new(),
+        });
+        let gate = Self(Arc::clone(&shared));
+        std::thread::spawn(move || {
+            for client in listener.incoming().flatten() {
+                let shared = Arc::clone(&shared);
+                std::thread::spawn(move || shared.relay(&client));
+            }
+        });
+        let mut running = sandbox.command(line).args(["--url", &url]).spawn();
+        wait_until("the command is at the gate", || {
+            assert!(!running.has_ended(), "it ended without coming to `{statement}`");
+            *gate.0.phase.lock().unwrap() == Phase::Holding
+        });
+        (gate, running)
+    }
+
+    pub fn open(self) {
+        self.end(Phase::Open);
+    }
+
+    fn end(&self, next: Phase) {
+        let mut phase = self.0.phase.lock().unwrap();
+        if *phase == Phase::Holding {
+            *phase = next;
+        }
+        self.0.changed.notify_all();
+    }
+}
+
+impl Drop for Gate {
+    fn drop(&mut self) {
+        self.end(Phase::Cut);
+    }
+}
+
+impl Shared {
+    /// One request for each connection.
+    fn relay(&self, mut client: &TcpStream) -> io::Result<()> {
+        let (mut reader, mut head, mut length) = (BufReader::new(client), String::new(), 0);
+        for line in reader.by_ref().lines() {
+            let line = line?;
+            if line.is_empty() {
+                break;
+            }
+            length = line.strip_prefix("content-length: ").map_or(length, |it| it.parse().unwrap());
+            head += &format!("{line}\r\n");
+        }
+        let mut body = String::new();
+        reader.take(length).read_to_string(&mut body)?;
+
+        let is_the_statement = body.starts_with(&self.statement);
+        let polls_it = self.id.lock().unwrap().as_ref().is_some_and(|id| head.contains(id));
+        let stops = match self.moment {
+            Moment::Unsent => is_the_statement,
+            Moment::Posted => polls_it,
+            Moment::Running => polls_it && head.contains("/executing/"),
+        };
+        if stops && self.hold() == Phase::Cut {
+            return Ok(());
+        }
+        let mut server = TcpStream::connect(&self.server)?;
+        server.write_all(format!("{head}connection: close\r\n\r\n{body}").as_bytes())?;
+        let mut answer = String::new();
+        server.read_to_string(&mut answer)?;
+        if is_the_statement {
+            let id = answer.split("\"id\":\"").nth(1).and_then(|rest| rest.split('"').next());
+            *self.id.lock().unwrap() = id.map(str::to_owned);
+        }
+        client.write_all(answer.as_bytes())
+    }
+
+    fn hold(&self) -> Phase {
+        let mut phase = self.phase.lock().unwrap();
+        if *phase == Phase::Watching {
+            *phase = Phase::Holding;
+        }
+        *self.changed.wait_while(phase, |phase| *phase == Phase::Holding).unwrap()
+    }
+}

@@ -1,0 +1,181 @@
+//! Versions as Iceberg's snapshots, and what Trino is not asked to do.
+
+use serde_json::json;
+
+use super::{
+    CONFIG, FIRST, HISTORY, SECOND, SECOND_RUN, assert_nothing_left_behind, current_snapshot, start,
+};
+use crate::harness::{Engine, Sandbox, Suite, TABLE, assert_rows, from_yaml, lines};
+use crate::tests;
+
+pub fn register(suite: &mut Suite) {
+    tests!(
+        suite,
+        &[Engine::Trino],
+        [
+            versions_are_read_and_restored_as_snapshots,
+            expiry_spares_tags_and_then_frees_snapshots,
+            a_branch_is_published_after_main_has_moved,
+            columns_come_and_go_with_versions,
+            properties_and_compaction,
+            a_failed_post_hook_leaves_its_commit,
+            refusals_name_what_is_missing,
+        ]
+    );
+}
+
+#[track_caller]
+fn assert_version(sandbox: &Sandbox, at: &str, rows: &str) {
+    let read = sandbox.run(&format!("query items_snapshot --all --at {at} --format json"));
+    assert_rows(rows, &read.fields(&HISTORY.split(", ").collect::<Vec<_>>()));
+}
+
+fn snapshots(sandbox: &Sandbox) -> u64 {
+    sandbox.count("analytics.\"items_snapshot$snapshots\"")
+}
+
+fn versions_are_read_and_restored_as_snapshots(sandbox: &Sandbox) {
+    start(sandbox);
+    let first = current_snapshot(sandbox);
+    sandbox.run(SECOND_RUN);
+    let second = current_snapshot(sandbox);
+    assert_eq!(snapshots(sandbox), 2, "one snapshot for each run");
+    // As dbt-trino makes them: the MD5 of `1|2026-02-01 00:00:00.000 UTC`.
+    let id = format!("select dbt_scd_id from {TABLE} where value = 'C'");
+    assert_eq!(sandbox.query(&id), sandbox.query("select md5('1|2026-02-01 00:00:00.000 UTC')"));
+    assert_eq!(sandbox.table(TABLE).unwrap().type_of("dbt_valid_to"), "timestamptz");
+    assert_version(sandbox, "1", FIRST);
+    sandbox.run("diff items_snapshot 1 2 --format json").gives(
+        "id | value | _change
+        1 | A | update_before
+        1 | C | update_after
+        2 | B | delete
+        3 | D | insert",
+    );
+
+    sandbox.run("rollback items_snapshot --to 1");
+    sandbox.assert_history(HISTORY, FIRST);
+    assert_eq!((current_snapshot(sandbox), snapshots(sandbox)), (first.clone(), 2));
+    assert_version(sandbox, "2", SECOND);
+    let ids = format!("version | snapshot_id\n1 | {first}\n2 | {second}\n3 | {first}");
+    sandbox.run("log items_snapshot --format json").gives(&ids);
+    sandbox.run("sql 'select * from items_snapshot.snapshots' --format json").gives(&ids);
+    sandbox.run("changes items_snapshot --from 2 --format json").gives(
+        "value | _change | _version
+        C | update_before | 3
+        A | update_after | 3
+        B | insert | 3
+        D | delete | 3",
+    );
+    sandbox.run("verify items_snapshot").never_shows("warn");
+    assert_nothing_left_behind(sandbox);
+}
+
+fn expiry_spares_tags_and_then_frees_snapshots(sandbox: &Sandbox) {
+    start(sandbox);
+    sandbox.run("tag create items_snapshot january");
+    sandbox.run(SECOND_RUN);
+    let expire = "expire items_snapshot --older-than now --retain-last 1";
+    sandbox.run(expire);
+    assert_version(sandbox, "january", FIRST);
+    sandbox.run("verify items_snapshot").prints("digest of tag january");
+
+    sandbox.run("tag drop items_snapshot january");
+    sandbox.run(expire);
+    assert_eq!(snapshots(sandbox), 1);
+    sandbox.command("query items_snapshot --at 1").run().exits(1).says("has expired");
+    assert_version(sandbox, "2", SECOND);
+}
+
+fn a_branch_is_published_after_main_has_moved(sandbox: &Sandbox) {
+    start(sandbox);
+    // What a run on a branch leaves if it dies before its log row.
+    sandbox.execute("create table analytics._dimsnap_v2_items_snapshot (id integer)");
+    sandbox.load("(1, 'C'), (2, 'B')");
+    sandbox.run("snapshot --now 2026-02-01 --branch apart");
+    sandbox.assert_history(HISTORY, FIRST);
+    sandbox.load("(1, 'A'), (2, 'X')");
+    sandbox.run("snapshot --now 2026-02-01 --branch clashing");
+    sandbox.snapshot("2026-02-01", "(1, 'A'), (3, 'D')");
+
+    sandbox
+        .command("publish items_snapshot clashing")
+        .run()
+        .exits(1)
+        .says("both changed 1 key (id=2)");
+    sandbox.run("publish items_snapshot apart");
+    sandbox.assert_history(HISTORY, SECOND);
+}
+
+fn columns_come_and_go_with_versions(sandbox: &Sandbox) {
+    start(sandbox);
+    sandbox.recreate_source("id bigint, value text, note text");
+    sandbox.snapshot("2026-02-01", "(1, 'A', 'x'), (5000000000, 'B', null)");
+    sandbox.run("query items_snapshot --at 1 --format json").never_shows("note");
+    sandbox.run("rollback items_snapshot --to 1");
+    sandbox.run("tag create items_snapshot back --copy");
+    sandbox.run("query items_snapshot --at 3 --format json").gives("id | note\n1 | null\n2 | null");
+
+    sandbox.snapshot("2026-03-01", "(1, 'A', null), (2, 'B', 'y')");
+    sandbox.assert_history(
+        "id, note, dbt_valid_to",
+        "1 | null | 2026-03-01
+        1 | null | null
+        2 | null | 2026-03-01
+        2 | y | null",
+    );
+    sandbox.recreate_source("id text, value text, more text");
+    sandbox.load("('one', 'A', null)");
+    sandbox.refuses("snapshot", 1, &["cannot widen `id` from bigint to varchar"]);
+}
+
+fn properties_and_compaction(sandbox: &Sandbox) {
+    let mut config: serde_json::Value = from_yaml(CONFIG);
+    config["properties"] = json!({"partitioning": "ARRAY['bucket(id, 2)']"});
+    config["file_format"] = json!("ORC");
+    sandbox.items("id integer, value text", &config.to_string());
+    sandbox.snapshot("2026-01-01", "(1, 'A'), (2, 'B')");
+    sandbox.snapshot("2026-02-01", "(1, 'C'), (3, 'D')");
+    let created = lines(&sandbox.query(&format!("show create table {TABLE}"))).concat();
+    assert!(created.contains("format = 'ORC'") && created.contains("bucket(id, 2)"), "{created}");
+
+    let before = current_snapshot(sandbox);
+    sandbox.execute(&format!("alter table {TABLE} execute optimize"));
+    assert_ne!(current_snapshot(sandbox), before);
+    sandbox.snapshot("2026-03-01", "(1, 'C'), (3, 'D'), (4, 'E')").never_shows("warning:");
+    assert_eq!(sandbox.operations(), ["create", "snapshot", "snapshot"]);
+    assert_version(sandbox, "2", SECOND);
+}
+
+fn a_failed_post_hook_leaves_its_commit(sandbox: &Sandbox) {
+    start(sandbox);
+    let mut config: serde_json::Value = from_yaml(CONFIG);
+    config["post_hook"] = json!("select 1; select missing");
+    sandbox.define(&config, None);
+    sandbox.command(SECOND_RUN).run().exits(1).says_all(&["missing", "version 2 was committed"]);
+    sandbox.assert_history(HISTORY, SECOND);
+    assert_eq!(sandbox.operations(), ["create", "snapshot"]);
+    assert_nothing_left_behind(sandbox);
+}
+
+fn refusals_name_what_is_missing(sandbox: &Sandbox) {
+    sandbox.items("id integer, value text", CONFIG);
+    sandbox
+        .command("forget items_snapshot --key id=1 --yes")
+        .run()
+        .exits(1)
+        .says("`forget` is not available on Trino");
+    sandbox.write_profile("shop", &json!({"database": "delta"}));
+    sandbox.command("snapshot").run().exits(1).says("Delta Lake");
+    assert_rows("information_schema", &sandbox.query("show schemas from delta"));
+    for (setting, value, named) in [
+        ("meta", json!({"dimsnap": {"scd_id_hash": "blake3"}}), "`scd_id_hash: blake3` is not"),
+        ("grants", json!({"select": ["reader"]}), "`grants` is not"),
+    ] {
+        let mut config: serde_json::Value = from_yaml(CONFIG);
+        config[setting] = value;
+        sandbox.define(&config, None);
+        sandbox.command("snapshot").run().says_all(&["error:", named]);
+    }
+    assert_eq!(sandbox.tables_in("analytics"), Vec::<String>::new());
+}
