@@ -145,7 +145,8 @@ impl Project {
             };
             let phase = Phase::Execute(RenderContext::with_session(session));
             let scope = Scope::with_names(self, package, phase, names);
-            for setting in Setting::from_yaml(key, hooks, &package.renderer).items()? {
+            for hook in hooks.as_list().unwrap_or(std::slice::from_ref(hooks)) {
+                let setting = Setting::from_yaml(key, hook, &package.renderer);
                 match Hook::read(&setting.unrendered())?.run(key, &scope, session, false) {
                     // Such a hook serves its package, and often reaches into dbt's internals.
                     Err(error)

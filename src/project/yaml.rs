@@ -7,9 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use serde::de::{
-    self, DeserializeOwned, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor,
-};
+use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
 use super::text::{FileText, line_at};
 use crate::error::{Error, Location, Result};
@@ -94,14 +92,6 @@ impl Yaml {
             found => Ok(found),
         }
     }
-}
-
-/// Reads a file into `T`. A `String` takes any scalar as written; an untagged enum does not, so use
-/// [`load`] where a value's shape varies.
-pub fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    let file = FileText::read(path, path);
-    parse(file.exact()?, path)?;
-    serde_yaml::from_str(&file.text).map_err(|error| explain(&error, &file.text, path))
 }
 
 pub fn load(path: &Path) -> Result<Yaml> {

@@ -33,7 +33,9 @@ fn hooks_accumulate_and_run_in_their_phase() {
 fn on_run_end_sees_the_results() {
     let hook = "insert into notes values ('{% for r in results %}{{ r.node.name }} {{ r.status }} {{ r.adapter_response.rows_affected }}{% endfor %} {{ schemas[0] }}')";
     let sample = Sample::new()
-        .project(&format!("on-run-start: select nothing\non-run-end:\n  - \"{hook}\""))
+        .project(&format!(
+            "on-run-start: select {{{{ dbt.type_int() }}}}\non-run-end:\n  - \"{hook}\""
+        ))
         .block("s", "", "select 1");
     let (project, session) = sample.connect("create table notes (note text)");
     let result = RunResult {
@@ -47,7 +49,7 @@ fn on_run_end_sees_the_results() {
     assert_eq!(notes(&session), "s success 3 analytics");
     assert_has(
         project.run_project_hooks(ProjectHook::Start, &[], &session).unwrap_err(),
-        &["dbt_project.yml:3: in `on-run-start`"],
+        &["dbt_project.yml:3: in `on-run-start`: Binder Error"],
     );
 }
 

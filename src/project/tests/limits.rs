@@ -21,8 +21,6 @@ fn yaml_past_a_limit_is_refused() {
 fn yaml_scalars_keep_their_text() {
     let sample = Sample::empty().file("f.yml", "a: 007\nb: 1.10\nc: TRUE");
     let path = sample.folder.path().join("f.yml");
-    let read: std::collections::BTreeMap<String, String> = yaml::read(&path).unwrap();
-    assert_eq!(Vec::from_iter(read.values()), ["007", "1.10", "TRUE"]);
     let loaded = yaml::load(&path).unwrap();
     assert_eq!(
         Vec::from_iter(loaded.entries().filter_map(|(_, value)| value.text())),
