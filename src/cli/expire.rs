@@ -43,6 +43,11 @@ pub fn run(app: &App, args: &Args) -> Result<()> {
             args.retain_last.unwrap_or(retention.min_commits),
         )
     })?;
+    if let Some(holder) = &freed.held_by {
+        super::console::info(&format!(
+            "the journal is kept back to {holder}; dropping that would free more"
+        ));
+    }
     let row = vec![
         cell(&args.name),
         cell(freed.versions.len()),

@@ -81,6 +81,12 @@ fn join_facts(app: &App, args: &Args, opened: &Opened, pairings: &[Pairing]) -> 
                 &args.files.options()?,
             )?;
             warnings.iter().for_each(|warning| console::warning(warning));
+            if args.dry_run {
+                console::info(&format!(
+                    "in this SQL, {} stands for the file's rows",
+                    facts.rows.text()
+                ));
+            }
             facts
         }
         false => Facts::of_table(warehouse, &query::table_named(&opened.project, written)?)?,

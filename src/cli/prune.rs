@@ -2,7 +2,7 @@ use super::app::App;
 use super::args::{ConfirmedArgs, time_or_age};
 use super::log;
 use crate::error::Result;
-use crate::history::erase;
+use crate::history::prune;
 use crate::time::Moment;
 
 /// Delete old closed versions, as a commit that can be rolled back until it expires
@@ -22,7 +22,7 @@ pub struct Args {
 
 pub fn run(app: &App, args: &Args) -> Result<()> {
     let commit = app.write(&args.name, &args.confirmed.options()?, |writer| {
-        erase::prune(writer, args.closed_before)
+        prune::prune(writer, args.closed_before)
     })?;
     log::print_made(app, commit.as_ref(), "no version ended before then")
 }

@@ -31,7 +31,7 @@ pub fn run(app: &App, args: &Args) -> Result<()> {
     let statement = Statement::parse(&project, &args.text)?;
     let session = app.connector(&project, Access::Read)?.connect()?;
     let _transaction = Reader::begin(session.as_ref(), &statement.definitions(), true)?;
-    let (query, warnings) = statement.rewrite(session.as_ref())?;
+    let (query, warnings) = statement.rewrite(session.as_ref(), args.dry_run)?;
     warnings.iter().for_each(|warning| console::warning(warning));
     match args.dry_run {
         true => print_text(&query.text()),

@@ -6,7 +6,7 @@ use super::{
     Writer, expire, refs,
 };
 use crate::error::{Error, Result};
-use crate::sql::{Columns, Sql, sql};
+use crate::sql::{Columns, Ident, Sql, sql};
 
 pub fn create(writer: &Writer<'_>, name: &str, at: &Ref) -> Result<NamedRef> {
     let versions = writer.versions()?;
@@ -30,15 +30,22 @@ impl Branch {
         let versions = writer.versions()?;
         let existing = versions.named(name).filter(|named| named.kind == RefKind::Branch);
         let tip = match existing {
-            Some(named) => Some(versions.find(&Ref::Version(named.version))?),
+            Some(named) => {
+                let tip = versions.find(&Ref::Version(named.version))?;
+                // Once published, a branch starts again from the table.
+                let is_spent =
+                    tip.operation == Operation::Publish && named.created_at < tip.committed_at;
+                if is_spent { versions.head() } else { Some(tip) }
+            }
             None => versions.check_unused(name).map(|()| versions.head())?,
         };
         let tip = tip.map(|commit| versions.rebuildable(commit)).transpose()?;
         let version = tip.map_or(0, |tip| tip.commit.version);
         Ok(Self {
-            named: existing
-                .cloned()
-                .unwrap_or_else(|| NamedRef::new(RefKind::Branch, name, version)),
+            named: existing.map_or_else(
+                || NamedRef::new(RefKind::Branch, name, version),
+                |named| NamedRef { version, ..named.clone() },
+            ),
             tip: tip.map(|tip| (tip.commit.clone(), versions.view(tip))),
         })
     }
@@ -99,7 +106,7 @@ pub fn publish(
             replacement.rows = sql!("{}", writer.warehouse().stage("published", &rows)?);
             entry.counts = replacement.counts(writer.warehouse(), &table)?;
             audit(&replacement.applied_to(&table))?;
-            Edit::replacing(replacement)
+            with_new_rows_apart(writer, replacement, &table, &entry.state.unsourced)?
         }
         _ => return Err(conflict(name, "main was created after it")),
     };
@@ -109,6 +116,37 @@ pub fn publish(
     versions.refs.retain(|other| other.name != name);
     expire::release_unheld(&versions)?;
     Ok(Some(commit))
+}
+
+/// Rows that are new to the table, and empty where the source had no column, are opened as a run
+/// opens them, so that they get the table's defaults.
+fn with_new_rows_apart(
+    writer: &Writer<'_>,
+    replacement: Replacement,
+    table: &View,
+    unsourced: &[Ident],
+) -> Result<Edit> {
+    if unsourced.is_empty() {
+        return Ok(Edit::replacing(replacement));
+    }
+    let (shape, rows) = (&table.shape, &replacement.rows);
+    let same_row = shape.same_row(&shape.identity(), "existing", "published");
+    let is_empty = unsourced.iter().map(|name| sql!("published.{name} is null"));
+    let is_new =
+        Sql::all(is_empty.chain([sql!(
+            "not exists (select 1 from {} as existing where {same_row})",
+            table.rows
+        )]));
+    let part = |test: &Sql| {
+        let query = sql!("select * from {rows} as published where {test}");
+        writer.warehouse().stage("published", &query).map(|staged| sql!("{staged}"))
+    };
+    let (opened, rows) = (part(&is_new)?, part(&sql!("not {is_new}"))?);
+    Ok(Edit {
+        replaced: Some(Replacement { rows, ..replacement }),
+        closed: None,
+        opened: Some(opened),
+    })
 }
 
 /// The identity of every row that the branch wrote.

@@ -98,6 +98,8 @@ pub struct State {
     pub run_instant: Option<NaiveDateTime>,
     /// Columns that a rollback emptied, which count as new when a source next has them.
     pub dormant: Vec<Ident>,
+    /// Columns that the last source lacked. New rows get the table's defaults in them.
+    pub unsourced: Vec<Ident>,
     /// Where `lookback` counts from.
     pub mark: Option<String>,
     /// The earliest time at which a source was seen. Unknown for an adopted table.

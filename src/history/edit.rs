@@ -3,9 +3,9 @@
 
 use super::journal::{Action, Journal};
 use super::store::Store;
-use super::{Shape, View};
+use super::{Shape, State, View};
 use crate::error::Result;
-use crate::sql::{Column, Sql, sql};
+use crate::sql::{Column, Ident, Sql, sql};
 
 /// Its parts apply in the order of the fields. Each is something to select from that does not
 /// read the table, which is changing meanwhile.
@@ -92,14 +92,17 @@ impl Edit {
     }
 
     /// Changes the table, which already has `shape`'s columns, and journals how to undo it.
-    pub(super) fn write(&self, store: Store<'_>, shape: &Shape, version: u64) -> Result<()> {
+    pub(super) fn write(&self, store: Store<'_>, state: &State, version: u64) -> Result<()> {
+        let shape = &state.shape;
         let journal = Journal::fit(store, shape)?;
         let (table, identity, end) = (store.table(), shape.identity(), &shape.meta.valid_to);
-        let open = |rows: &Sql| {
-            let columns = shape.columns().list();
+        let open = |rows: &Sql, left_out: &[Ident]| {
+            let columns = shape.columns.iter().map(|column| &column.name);
+            let columns = Sql::list(columns.filter(|name| !left_out.contains(name)));
             journal.record(store, version, Action::Opened, &identity, rows)?;
             store.write(&sql!(
-                "insert into {table} ({columns})\nselect {columns}\nfrom {rows} as opened"
+                "insert into {table} ({columns}){}\nselect {columns}\nfrom {rows} as opened",
+                shape.dialect.overriding_identity()
             ))
         };
         if let Some(replaced) = &self.replaced {
@@ -110,7 +113,7 @@ impl Edit {
                 "delete from {table} as existing\nwhere {}",
                 replaced.dooms(shape, "existing")
             ))?;
-            open(&replaced.rows)?;
+            open(&replaced.rows, &store.warehouse.computed_columns(table)?)?;
         }
         if let Some(Closings { rows, by_address }) = &self.closed {
             let mut columns = identity.clone();
@@ -128,6 +131,6 @@ impl Edit {
                 where {same_row}"
             ))?;
         }
-        self.opened.as_ref().map_or(Ok(()), open)
+        self.opened.as_ref().map_or(Ok(()), |rows| open(rows, &state.unsourced))
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use chrono::{NaiveDateTime, Utc};
 
-use super::{Commit, RefKind, Versions, Writer, log, refs};
+use super::{Commit, NamedRef, RefKind, Versions, Writer, log, refs};
 use crate::error::Result;
 use crate::sql::sql;
 
@@ -16,6 +16,8 @@ pub struct Freed {
     pub journal_rows: u64,
     /// Branch tables and copies.
     pub tables: u64,
+    /// The tag or branch at the oldest kept version, if only that keeps the journal from being freed.
+    pub held_by: Option<String>,
 }
 
 /// Keeps commits made after `cutoff` (UTC), each branch's last `retain_last`, and those named.
@@ -53,6 +55,13 @@ pub fn expire(writer: &Writer<'_>, cutoff: NaiveDateTime, retain_last: u64) -> R
     let oldest = live.filter_map(|commit| versions.base(commit)).map(|base| base.version).min();
     if let (Some(journal), Some(oldest)) = (&versions.journal, oldest) {
         let newest = writer.next_version();
+        let starts_there = |named: &&NamedRef| {
+            let base = log::find(&versions.commits, named.version)
+                .and_then(|commit| versions.base(commit));
+            base.is_some_and(|base| base.version == oldest && base.committed_at <= cutoff)
+                && versions.main().rev().take(last).all(|commit| commit.version != oldest)
+        };
+        freed.held_by = versions.refs.iter().find(starts_there).map(NamedRef::label);
         let unneeded = sql!(
             "from {} where _dimsnap_version <= {oldest} or _dimsnap_version >= {newest}",
             journal.table

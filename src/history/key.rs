@@ -51,6 +51,10 @@ impl Key {
         Sql::all(self.names().iter().map(|name| sql!("{table}.{name} is null")))
     }
 
+    pub fn has_null_part(&self, table: &str) -> Sql {
+        Sql::any(self.names().iter().map(|name| sql!("{table}.{name} is null")))
+    }
+
     /// The parts' types, given rows with the columns that they read.
     pub fn types(&self, warehouse: &dyn Warehouse, rows: &Sql) -> Result<Vec<DataType>> {
         let columns = warehouse.describe(&sql!("select {} from {rows} as t", self.computed()))?;
@@ -151,8 +155,16 @@ impl KeyValue {
                 (true, true) => sql!("coalesce({name}, '') = ''"),
                 (true, false) => sql!("{name} is null"),
                 // DuckDB would round '1.5' to the column's type and find another key.
-                _ if data_type.is_number() && is_decimal_number(&pair.value) => {
+                _ if data_type.is_number() && is_decimal_number(pair.value.trim()) => {
                     sql!("{name} = {}", Sql::raw(&pair.value))
+                }
+                _ if data_type.is_number() => {
+                    return Err(Error::usage(format!(
+                        "`{}` is not a number, as `{}` is",
+                        pair.value,
+                        name.name()
+                    ))
+                    .hint("write it in digits, as in id=7"));
                 }
                 _ => sql!("{name} = {value}"),
             })
@@ -162,5 +174,5 @@ impl KeyValue {
 }
 
 fn is_decimal_number(text: &str) -> bool {
-    text.parse::<f64>().is_ok() && text.bytes().all(|byte| b"0123456789.-".contains(&byte))
+    text.parse::<f64>().is_ok() && text.bytes().all(|byte| b"0123456789.+-eE".contains(&byte))
 }

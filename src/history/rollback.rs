@@ -49,6 +49,12 @@ pub fn rollback(writer: &mut Writer<'_>, to: &Ref) -> Result<Option<Commit>> {
     replacement.rows = stage("restored", &replacement.matches_in(&wanted.conformed(&shape)))?;
     let touched = View { shape: head.state.shape.clone(), rows: touched }.conformed(&shape);
     entry.counts = replacement.counts(warehouse, &touched)?;
+    if !target.commit.is_on_main() {
+        writer.warnings.push(format!(
+            "version {} is a branch's, and its rows were not checked as `publish` checks them",
+            target.commit.version
+        ));
+    }
     writer.commit(entry, &Edit::replacing(replacement), None).map(Some)
 }
 

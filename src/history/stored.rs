@@ -54,6 +54,8 @@ struct StoredState {
     zone: String,
     run_instant: Option<NaiveDateTime>,
     dormant: Vec<Ident>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    unsourced: Vec<Ident>,
     mark: Option<String>,
     observed_from: Option<NaiveDateTime>,
     dump: Option<String>,
@@ -67,7 +69,7 @@ struct StoredState {
 
 /// Fills in what follows from a new commit's other fields.
 pub fn seal(commit: &mut Commit, parent: Option<&Commit>) -> Result<()> {
-    let State { shape, rules, zone, run_instant, dormant, mark, observed_from } =
+    let State { shape, rules, zone, run_instant, dormant, unsourced, mark, observed_from } =
         commit.state.clone();
     let stored = StoredState {
         columns: shape.columns,
@@ -87,6 +89,7 @@ pub fn seal(commit: &mut Commit, parent: Option<&Commit>) -> Result<()> {
         zone,
         run_instant,
         dormant,
+        unsourced,
         mark,
         observed_from,
         dump: commit.dump.clone(),
@@ -173,6 +176,7 @@ pub fn from_row(dialect: Dialect, row: &Row) -> Result<Commit> {
         zone: stored.zone,
         run_instant: stored.run_instant,
         dormant: stored.dormant,
+        unsourced: stored.unsourced,
         mark: stored.mark,
         observed_from: stored.observed_from,
     };

@@ -33,6 +33,16 @@ pub fn decode(dialect: Dialect, value: impl Display, stored: &DataType) -> Sql {
     )
 }
 
+/// ISO 8601 text as an instant, which keeps its order when clocks go back. Other text is NULL.
+pub fn instant(dialect: Dialect, text: &Sql) -> Sql {
+    sql!(
+        "case when {} then cast({} as {}) end",
+        is_iso_8601(dialect, text),
+        dialect.castable_time(text),
+        dialect.instant_type()
+    )
+}
+
 pub fn is_iso_8601(dialect: Dialect, text: &Sql) -> Sql {
     dialect.matches_regex(text, ISO_8601)
 }

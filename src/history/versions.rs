@@ -32,6 +32,8 @@ pub struct Versions<'a> {
     columns: Option<Vec<Column>>,
     /// Whether the table is as the head left it.
     matches_head: OnceCell<bool>,
+    /// Queries for the head also undo commits still to come, for SQL that is kept and run later.
+    pub lasting: bool,
 }
 
 impl<'a> Versions<'a> {
@@ -45,6 +47,7 @@ impl<'a> Versions<'a> {
             snapshots: None,
             columns,
             matches_head: OnceCell::new(),
+            lasting: false,
         };
         versions.with_snapshots(table_exists)
     }
@@ -232,7 +235,7 @@ impl<'a> Versions<'a> {
         let mut view = self.base(commit).zip(self.head()).map(|(base, head)| {
             let today = View { shape: head.state.shape.clone(), rows: table.clone() };
             self.at_snapshot(base)
-                .unwrap_or_else(|| narrowed(&self.undo_after(base, today), &base.state.shape))
+                .unwrap_or_else(|| self.narrowed(&self.undo_after(base, today), base))
         });
         let on_branch: Vec<_> = self.lineage(commit).take_while(|c| !c.is_on_main()).collect();
         for commit in on_branch.into_iter().rev() {
@@ -252,12 +255,46 @@ impl<'a> Versions<'a> {
     fn undo_after(&self, base: &Commit, mut view: View) -> View {
         let Some(journal) = &self.journal else { return view };
         let later: Vec<_> = self.main().filter(|later| later.version > base.version).collect();
+        let mut end = i64::MAX.cast_unsigned();
+        if later.is_empty() && self.lasting {
+            view.rows =
+                journal.undo(&view, &identity_in(&view.shape, base), &(base.version + 1..=end));
+        }
         for stretch in later.chunk_by(|a, b| a.identity == b.identity).rev() {
-            let (first, last) = (stretch[0], stretch[stretch.len() - 1]);
-            let identity = identity_in(&view.shape, first);
-            view.rows = journal.undo(&view, &identity, &(first.version..=last.version));
+            let first = stretch[0];
+            view.rows =
+                journal.undo(&view, &identity_in(&view.shape, first), &(first.version..=end));
+            end = first.version - 1;
         }
         view
+    }
+
+    /// `view`, which has the head's columns, with those of `base`. Each is cast back through every
+    /// type that it has had since, because `8` that became `8.0` and then `'8.0'` has no direct way.
+    fn narrowed(&self, view: &View, base: &Commit) -> View {
+        let shape = &base.state.shape;
+        if view.shape.columns == shape.columns {
+            return View { shape: shape.clone(), rows: view.rows.clone() };
+        }
+        let values = shape.columns.iter().map(|Column { name, .. }| {
+            let since = self.main().rev().take_while(|commit| commit.version >= base.version);
+            let mut types: Vec<_> = since.map(|commit| commit.state.shape.type_of(name)).collect();
+            types.dedup();
+            let casts = types.iter().skip(1);
+            casts.fold(sql!("{name}"), |value, to| shape.dialect.narrowed(value, to)).named(name)
+        });
+        let rows = sql!(
+            "select\n    {:4}\nfrom (select * from {} as undone{}) as undone",
+            Sql::lines(values),
+            view.rows,
+            shape.dialect.fence()
+        );
+        View { shape: shape.clone(), rows: rows.parenthesized() }
+    }
+
+    /// Whether [`Versions::lasting`] can do its work yet.
+    pub fn can_last(&self) -> bool {
+        self.journal.is_some() || self.snapshots.is_some()
     }
 
     /// A query for the id of every row in which two versions may differ, if that is known.
@@ -306,24 +343,4 @@ impl<'a> Versions<'a> {
 /// The columns of `shape` by which `commit` identified rows.
 pub(super) fn identity_in(shape: &Shape, commit: &Commit) -> Vec<Column> {
     commit.identity.iter().filter_map(|name| shape.columns().named(name)).cloned().collect()
-}
-
-/// `view` with the columns and types of an earlier shape.
-fn narrowed(view: &View, shape: &Shape) -> View {
-    if view.shape.columns == shape.columns {
-        return View { shape: shape.clone(), rows: view.rows.clone() };
-    }
-    let values = shape.columns.iter().map(|Column { name, data_type }| {
-        match view.shape.type_of(name) == *data_type {
-            true => sql!("{name}"),
-            false => shape.dialect.narrowed(name, data_type).named(name),
-        }
-    });
-    let rows = sql!(
-        "select\n    {:4}\nfrom (select * from {} as undone{}) as undone",
-        Sql::lines(values),
-        view.rows,
-        shape.dialect.fence()
-    );
-    View { shape: shape.clone(), rows: rows.parenthesized() }
 }

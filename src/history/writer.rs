@@ -178,6 +178,7 @@ impl<'a> Writer<'a> {
             zone: self.zone.clone(),
             run_instant: None,
             dormant: Vec::new(),
+            unsourced: Vec::new(),
             mark: None,
             observed_from: None,
         };
@@ -201,6 +202,27 @@ impl<'a> Writer<'a> {
 
     pub fn is_dry_run(&self) -> bool {
         self.store.dry_run
+    }
+
+    /// After SQL of the user's that may have set the zone. As under dbt, that is the zone of a
+    /// snapshot that has none yet.
+    pub fn settle_zone(&mut self) -> Result<()> {
+        let warehouse = self.store.warehouse;
+        let zone = warehouse.value(&sql!("select {}", warehouse.dialect().current_zone()))?;
+        let Some(zone) = zone.filter(|zone| !zone.eq_ignore_ascii_case(&self.zone)) else {
+            return Ok(());
+        };
+        if self.tips.newest.is_none() && self.store.definition.settings.timezone.is_none() {
+            self.zone = zone;
+            return Ok(());
+        }
+        warehouse.set_zone(&self.zone)?;
+        if warehouse.value(&sql!("select {}", warehouse.dialect().current_zone()))?.as_ref()
+            != Some(&zone)
+        {
+            self.warnings.push(format!("a hook or `sql_header` set the zone to {zone}, but the snapshot keeps {}; `timezone` changes it", self.zone));
+        }
+        Ok(())
     }
 
     pub fn zone(&self) -> &str {
@@ -255,7 +277,7 @@ impl<'a> Writer<'a> {
         }
         let known = match &self.table {
             None => self.store.write(&self.creation(&entry.state.shape, edit)).map(|()| None)?,
-            Some(table) => self.change(&table.columns, &entry.state.shape, edit)?,
+            Some(table) => self.change(&table.columns, &entry.state, edit)?,
         };
         let written =
             View { shape: entry.state.shape.clone(), rows: sql!("{}", self.store.table()) };
@@ -327,10 +349,10 @@ impl<'a> Writer<'a> {
     }
 
     /// Returns the new fingerprint if it follows from the old one.
-    fn change(&self, held: &[Column], shape: &Shape, edit: &Edit) -> Result<Option<Fingerprint>> {
-        let warehouse = self.store.warehouse;
+    fn change(&self, held: &[Column], state: &State, edit: &Edit) -> Result<Option<Fingerprint>> {
+        let (warehouse, shape) = (self.store.warehouse, &state.shape);
         self.alter(held, shape)?;
-        edit.write(self.store, shape, self.next_version())?;
+        edit.write(self.store, state, self.next_version())?;
         let old = self.head().and_then(|head| head.fingerprint);
         let Some(mut fingerprint) =
             old.filter(|_| held == shape.columns && edit.replaced.is_none())

@@ -116,7 +116,12 @@ impl<'a> Changes<'a> {
             ];
             Closings { rows: identities(context, &rows, &others), by_address: self.by_address }
         });
-        let values = dating::new_version(context, &dating::open_end(context));
+        // A row whose start was moved back by hand has the id of a later time.
+        let id = sql!(
+            "case when _dimsnap_id = cast(_dimsnap_was_1 as varchar) then {} else _dimsnap_id end",
+            context.dialect.md5_hex(&sql!("_dimsnap_id"))
+        );
+        let values = dating::new_version(context, &id, &dating::open_end(context));
         let versions =
             self.of(&OPENING).map(|rows| sql!("select\n    {values:4}\nfrom {rows} as changes"));
         let markers = self.of(&DELETING).filter(|_| self.marks_deletions());

@@ -7,7 +7,7 @@ use super::context::Context;
 use super::duplicates;
 use crate::definition::{HardDeletes, OnLate, OnNewColumn, Strategy};
 use crate::error::{Error, Result};
-use crate::history::{Counts, View};
+use crate::history::{Counts, View, times};
 use crate::sql::{Column, Sql, sql};
 use crate::warehouse::parse_count;
 
@@ -57,8 +57,8 @@ pub const DELETING: [Kind; 2] = [Kind::Delete, Kind::Retire];
 pub struct Touched {
     pub rows: Sql,
     counts: HashMap<String, u64>,
-    /// Some current row has a NULL key.
-    pub has_null_key: bool,
+    /// Some key has a NULL part.
+    has_null_key: bool,
 }
 
 impl Touched {
@@ -71,7 +71,8 @@ impl Touched {
         }
         let mut touched = Self { rows, counts: HashMap::new(), has_null_key: false };
         let query = sql!(
-            "select _dimsnap_kind, count(*), count(_dimsnap_key_1) from {} group by _dimsnap_kind",
+            "select _dimsnap_kind, count(*), count(case when not {} then 1 end) from {} as touched group by _dimsnap_kind",
+            context.key.has_null_part("touched"),
             touched.rows
         );
         for row in context.warehouse.rows(&query)? {
@@ -100,16 +101,27 @@ impl Touched {
 }
 
 /// `table` already has the columns of the run's shape. `ranges` may split the keys into parts.
-pub fn compare(context: &Context<'_>, table: &View, ranges: &[Sql]) -> Result<Touched> {
+pub fn compare(context: &mut Context<'_>, table: &View, ranges: &[Sql]) -> Result<Touched> {
     let mut parts = ranges.iter().map(|range| classify(context, table, Keys::Range(range)));
     let first = parts.next().unwrap_or_else(|| classify(context, table, Keys::All));
-    let touched = Touched::stage(context, &first, parts)?;
+    let mut touched = Touched::stage(context, &first, parts)?;
+    if touched.has_null_key {
+        let must_repeat = context.misses_null_parts();
+        context.match_null_keys()?;
+        if must_repeat {
+            return compare(context, table, ranges);
+        }
+    }
     if touched.count(&[Kind::Keyless]) > 0 {
         return Err(duplicates::keyless(context));
     }
-    if touched.count(&[Kind::Early]) == 0 {
-        return Ok(touched);
+    if touched.count(&[Kind::Early]) > 0 {
+        touched = with_late_found(context, table, &touched)?;
     }
+    report_late(context, &touched).map(|()| touched)
+}
+
+fn with_late_found(context: &Context<'_>, table: &View, touched: &Touched) -> Result<Touched> {
     // Telling late rows from merely old ones needs every column, so only their keys are read.
     let early = touched.of(&[Kind::Early]);
     let settled = Sql::union_all([
@@ -117,9 +129,12 @@ pub fn compare(context: &Context<'_>, table: &View, ranges: &[Sql]) -> Result<To
         sql!("select * from {} as early", classify(context, table, Keys::Early(&early))),
     ]);
     let settled = sql!("(select distinct * from {} as settled)", settled.parenthesized());
-    let touched = Touched::stage(context, &settled, std::iter::empty())?;
+    Touched::stage(context, &settled, std::iter::empty())
+}
+
+fn report_late(context: &Context<'_>, touched: &Touched) -> Result<()> {
     if touched.count(&[Kind::Late]) == 0 {
-        return Ok(touched);
+        return Ok(());
     }
     let late = context.key.sample(context.warehouse, &touched.of(&[Kind::Late]))?;
     let finding =
@@ -130,7 +145,7 @@ pub fn compare(context: &Context<'_>, table: &View, ranges: &[Sql]) -> Result<To
         );
     }
     context.warn(format!("ignored {finding}; `on_late: version` would keep them"));
-    Ok(touched)
+    Ok(())
 }
 
 /// Values to compare, as expressions that both sides can compute.
@@ -190,9 +205,18 @@ fn classify(context: &Context<'_>, table: &View, which: Keys<'_>) -> Sql {
     if finds_absent {
         kinds.push((sql!("source.present is null"), absent_kind(context)));
     }
-    kinds.push((key.is_wholly_null("source"), Kind::Keyless.literal()));
+    kinds.push((context.is_unmatchable("source"), Kind::Keyless.literal()));
     if context.expressions.deleted_when.is_some() {
-        let retire = sql!("case when not target.is_marker then {} end", Kind::Retire.literal());
+        let is_dated = matches!(context.definition.strategy, Strategy::Timestamp { .. });
+        let stale = (is_dated && context.settings.on_late != OnLate::Version).then(|| {
+            (
+                sql!("not target.is_marker and source._dimsnap_time < target.updated_at"),
+                Kind::Late.literal(),
+            )
+        });
+        let retire = Sql::case(
+            stale.into_iter().chain([(sql!("not target.is_marker"), Kind::Retire.literal())]),
+        );
         kinds.push((sql!("source._dimsnap_deleted"), retire));
     }
     kinds.push((sql!("target.is_marker is null"), Kind::Insert.literal()));
@@ -273,10 +297,9 @@ fn change_kinds(
     let Strategy::Timestamp { updated_at } = &context.definition.strategy else {
         return vec![(Sql::any(checked_differences(context, compared)), Kind::Update.literal())];
     };
-    let is_newer = sql!(
-        "coalesce(source._dimsnap_time > target.updated_at, source._dimsnap_time is not null)"
-    );
-    let is_early = sql!("coalesce(source._dimsnap_time < target.updated_at, true)");
+    let [new, held] = compared_times(context, compared, updated_at);
+    let is_newer = sql!("coalesce({new} > {held}, source._dimsnap_time is not null)");
+    let is_early = sql!("coalesce({new} < {held}, true)");
     let late = if finds_late {
         let dating = context.shape().columns().mentioned(updated_at);
         let is_value =
@@ -292,6 +315,27 @@ fn change_kinds(
         (is_early, Kind::Early.literal())
     };
     vec![(is_newer, Kind::Update.literal()), late]
+}
+
+/// The source's time and the current row's. Text with offsets is compared as instants, since the
+/// wall times stored for it fall back when clocks do.
+fn compared_times(context: &Context<'_>, compared: &mut Compared, updated_at: &str) -> [Sql; 2] {
+    let walls = [sql!("source._dimsnap_time"), sql!("target.updated_at")];
+    let Some(column) =
+        context.shape().columns().find(updated_at).filter(|column| column.data_type.is_text())
+    else {
+        return walls;
+    };
+    let instant = compared.carry(times::instant(context.dialect, &sql!("{}", column.name)));
+    let [new, held] = walls;
+    let instant_type = context.dialect.instant_type();
+    let is_its_time =
+        sql!("{} = {held}", context.dialect.wall_time(sql!("target.{instant}"), &instant_type));
+    [("source", new), ("target", held)].map(|(side, wall)| {
+        sql!(
+            "case when {is_its_time} then {side}.{instant} else cast({wall} as {instant_type}) end"
+        )
+    })
 }
 
 fn checked_differences(context: &Context<'_>, compared: &mut Compared) -> Vec<Sql> {

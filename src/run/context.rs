@@ -57,7 +57,8 @@ impl<'a> Context<'a> {
             key_types: None,
             warnings: RefCell::default(),
         };
-        if definition.key.len() > 1 {
+        // Elsewhere `=` is much faster, so it is used until a NULL part turns up.
+        if definition.key.len() > 1 && (context.dialect == Dialect::DuckDb || target.is_none()) {
             context.match_null_keys()?;
         }
         Ok(context)
@@ -78,6 +79,20 @@ impl<'a> Context<'a> {
     pub fn match_null_keys(&mut self) -> Result<()> {
         self.key_types = Some(self.key.types(self.warehouse, &self.prepared())?);
         Ok(())
+    }
+
+    /// True for a row called `table` whose key can match no other.
+    pub fn is_unmatchable(&self, table: &str) -> Sql {
+        if self.key_types.is_some() {
+            self.key.is_wholly_null(table)
+        } else {
+            self.key.has_null_part(table)
+        }
+    }
+
+    /// Whether [`Context::match_null_keys`] would let more keys match.
+    pub fn misses_null_parts(&self) -> bool {
+        self.key_types.is_none() && self.definition.key.len() > 1
     }
 
     pub fn same_key(&self, a: &str, b: &str) -> Sql {
@@ -151,17 +166,12 @@ impl<'a> Context<'a> {
 
     fn converted_source_columns(&self) -> Sql {
         let own = Columns::new(self.dialect, &self.source.columns);
-        Sql::lines(self.source.columns.iter().zip(&self.schema.source_columns).map(
-            |(offered, column)| {
-                let Column { name, data_type } = column;
-                // A column keeps a type that cannot hold the source's only if that is all NULL.
-                let is_castable = offered.data_type == *data_type
-                    || crate::sql::common_type(self.dialect, data_type, &offered.data_type)
-                        .is_some_and(|t| t == *data_type)
-                    || (data_type.is_number() && offered.data_type.is_number());
-                if is_castable { own.value_for(column) } else { sql!("cast(null as {data_type})") }
-                    .named(name)
-            },
-        ))
+        Sql::lines(self.schema.source_columns.iter().map(|column| {
+            match self.schema.null_columns.contains(&column.name) {
+                true => sql!("cast(null as {})", column.data_type),
+                false => own.value_for(column),
+            }
+            .named(&column.name)
+        }))
     }
 }

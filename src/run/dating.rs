@@ -73,13 +73,13 @@ pub fn open_end(context: &Context<'_>) -> Sql {
     sql!("cast({end} as {})", context.shape().type_of(&context.shape().meta.valid_to))
 }
 
-/// The select list that makes a table row of a dated row with an id.
-pub fn new_version(context: &Context<'_>, end: &Sql) -> Sql {
+/// The select list that makes a table row of a dated row.
+pub fn new_version(context: &Context<'_>, id: &Sql, end: &Sql) -> Sql {
     let (shape, meta) = (context.shape(), &context.shape().meta);
     let marks = context.definition.hard_deletes == crate::definition::HardDeletes::NewRecord;
     Sql::lines(shape.columns.iter().map(|column @ Column { name, data_type }| {
         let value = match name {
-            _ if *name == meta.scd_id => sql!("cast(_dimsnap_id as {data_type})"),
+            _ if *name == meta.scd_id => sql!("cast({id} as {data_type})"),
             _ if *name == meta.updated_at => stored_updated_at(context),
             _ if *name == meta.valid_from => stored_start(context, name),
             _ if *name == meta.valid_to => end.clone(),

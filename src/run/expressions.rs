@@ -4,7 +4,7 @@ use super::source::Source;
 use crate::definition::{CheckColumns, Definition, OnDuplicate, Strategy};
 use crate::error::{Error, Result};
 use crate::history::{Shape, times};
-use crate::sql::tokens::{split_alias, split_list};
+use crate::sql::tokens::{split_alias, split_list, tokenize};
 use crate::sql::{Column, Columns, DataType, Sql, TypeKind, sql};
 use crate::warehouse::Warehouse;
 
@@ -80,12 +80,12 @@ impl Expressions {
             checks: resolver.checks(table)?,
             order_by: order_by
                 .iter()
-                .map(|written| value("order_by", written))
+                .map(|written| resolver.comparable_time("order_by", written))
                 .collect::<Result<_>>()?,
             first_valid_from: settings
                 .first_valid_from
                 .as_ref()
-                .map(|w| value("first_valid_from", w))
+                .map(|w| resolver.comparable_time("first_valid_from", w))
                 .transpose()?,
             deleted_when: settings
                 .deleted_when
@@ -119,11 +119,53 @@ impl Resolver<'_> {
     }
 
     fn described(&self, value: Sql) -> Result<Typed> {
-        let query = sql!("select {value} from {} as source", self.source.rows);
-        let column = self.warehouse.describe(&query)?.pop();
-        Ok(Typed {
-            value,
-            data_type: column.map_or_else(DataType::text, |column| column.data_type),
+        match <[Column; 1]>::try_from(self.results(&value)?) {
+            Ok([Column { data_type, .. }]) => Ok(Typed { value, data_type }),
+            Err(_) => Err(Error::failed("it gives several columns").hint("write one expression")),
+        }
+    }
+
+    /// dbt calls the source `subq` where it reads `check_cols`.
+    fn results(&self, values: &Sql) -> Result<Vec<Column>> {
+        self.warehouse.describe(&sql!("select {values} from {} as subq", self.source.rows))
+    }
+
+    /// The source's columns that `*`, `* exclude (a)`, `columns('a.*')` or `subq.a` stands for.
+    fn expansion(&self, entry: &str) -> Result<Option<Vec<&Column>>> {
+        let tokens = tokenize(entry).unwrap_or_default();
+        let expands = match tokens.as_slice() {
+            _ if self.columns.find(entry).is_some() => false,
+            [first, ..] if first.is("*") => true,
+            [source, dot, next, rest @ ..] if source.is("subq") && dot.is(".") => {
+                next.is("*") || rest.is_empty()
+            }
+            _ => {
+                tokens.array_windows().any(|[word, bracket]| word.is("columns") && bracket.is("("))
+            }
+        };
+        if !expands {
+            return Ok(None);
+        }
+        let own =
+            |found: &Column| self.columns.require(&sql!("{}", found.name).text(), "the source");
+        let columns =
+            self.results(&Sql::raw(entry)).and_then(|found| found.iter().map(own).collect());
+        columns.map(Some).map_err(|error| self.about("check_cols", error))
+    }
+
+    /// A time that may be ISO 8601 text, in a form that sorts and casts rightly.
+    fn comparable_time(&self, setting: &str, written: &str) -> Result<Sql> {
+        let Typed { value, data_type } = self.typed(setting, written)?;
+        let dialect = self.warehouse.dialect();
+        Ok(match setting {
+            "order_by"
+                if data_type.is_text()
+                    && self.definition.strategy.updated_at() == Some(written) =>
+            {
+                times::instant(dialect, &value)
+            }
+            "order_by" => value,
+            _ => times::decode(dialect, value, &data_type),
         })
     }
 
@@ -144,11 +186,7 @@ impl Resolver<'_> {
 
     fn time(&self, written: &str, table: Option<&Shape>) -> Result<Typed> {
         let dialect = self.warehouse.dialect();
-        let mut time = self.typed("updated_at", written)?;
-        if time.data_type.kind() == TypeKind::Other {
-            // This gives the type underneath a PostgreSQL domain.
-            time = self.described(sql!("coalesce({}, null)", time.value))?;
-        }
+        let time = self.typed("updated_at", written)?;
         let Typed { value, data_type } = &time;
         let keeps_numbers = table.is_some_and(|shape| shape.time_type().is_number());
         let unfit = match (keeps_numbers, data_type.is_text()) {
@@ -212,7 +250,7 @@ impl Resolver<'_> {
             Some(_) => vec![entry.as_str()],
             None => split_list(entry),
         });
-        let check = |entry: &str| {
+        let check = |entry: &str| -> Result<Check> {
             let (written, alias) = split_alias(entry)
                 .filter(|_| self.columns.find(entry).is_none())
                 .unwrap_or((entry, entry));
@@ -223,6 +261,13 @@ impl Resolver<'_> {
                 .find(alias)
                 .map_or(Check { written: written.to_owned(), data_type }, of_column))
         };
-        entries.map(check).collect()
+        let mut checks = Vec::new();
+        for entry in entries {
+            match self.expansion(entry)? {
+                Some(columns) => checks.extend(columns.into_iter().map(of_column)),
+                None => checks.push(check(entry)?),
+            }
+        }
+        Ok(checks)
     }
 }

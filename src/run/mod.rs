@@ -8,6 +8,7 @@ mod context;
 mod dating;
 mod duplicates;
 mod expressions;
+mod fitting;
 mod guards;
 mod hooks;
 mod ids;
@@ -132,12 +133,16 @@ impl<'a> Job<'a> {
 
     fn transact(&self) -> Result<Outcome> {
         let mut writer = self.lock()?;
-        let run_time = RunTime::read(writer.warehouse(), self.options.now)?;
+
         let mut outcome = Outcome::default();
         let query = self.source_query(&writer, &mut outcome.warnings)?;
         (outcome.compiled, outcome.ran_header) = (query.sql.text(), query.ran_header);
         writer.begin(query.steady_table.as_ref())?;
         self.run_hooks(HookPhase::Pre)?;
+        if query.ran_header || self.snapshot.has_transactional_hooks {
+            writer.settle_zone()?;
+        }
+        let run_time = RunTime::read(writer.warehouse(), self.options.now)?;
         writer.catch_up()?;
         outcome.warnings.append(&mut writer.warnings);
 

@@ -34,8 +34,18 @@ impl Plan {
         let mut plan = match (target, horizon) {
             (None, _) => Some(Self::first_load(&context, writer)?),
             (Some(target), None) => Self::merge(job, &mut context, writer, target, outcome)?,
-            (Some(target), Some(horizon)) => Some(prepend::plan(&context, target, horizon)?),
+            (Some(target), Some(horizon)) => {
+                context.match_null_keys()?;
+                Some(prepend::plan(&context, target, horizon)?)
+            }
         };
+        if let Some(Self { entry, .. }) = &mut plan {
+            let unsourced = context
+                .shape()
+                .data_columns()
+                .filter(|c| !context.schema.source_columns.contains(c));
+            entry.state.unsourced = unsourced.map(|column| column.name.clone()).collect();
+        }
         if let (Some(Self { entry, .. }), Some(dump)) = (&mut plan, &job.dump) {
             entry.operation = Operation::Backfill;
             (entry.dump, entry.message) = (dump.digest.clone(), Some(dump.label.clone()));
@@ -68,7 +78,7 @@ impl Plan {
         dating::review(context, &dated, &dating::findings(context, &sql!("false")))?;
         let opened = sql!(
             "select\n    {:4}\nfrom {} as changes",
-            dating::new_version(context, &dating::open_end(context)),
+            dating::new_version(context, &sql!("_dimsnap_id"), &dating::open_end(context)),
             ids::attach(context, &dated, &dating::id_input(context))?
         );
         let mut entry = writer.first_entry(Operation::Create, context.shape().clone());
@@ -96,7 +106,7 @@ impl Plan {
         check_delete_scope(context, &table)?;
         let is_the_table = writer.head().is_some_and(|head| head.version == tip.version)
             && stored.rows == sql!("{}", job.definition.table);
-        let live_rows = match is_the_table {
+        let live_rows = match is_the_table && table.shape.open_ends == stored.shape.open_ends {
             true => writer.live_rows(),
             false => context.warehouse.count(&sql!(
                 "select count(*) from {} as t where {}",
@@ -110,9 +120,7 @@ impl Plan {
         let ranges =
             if is_as_stored { ranges::split(context, &table.rows, live_rows)? } else { Vec::new() };
         let touched = compare::compare(context, &table, &ranges)?;
-        if touched.has_null_key {
-            context.match_null_keys()?;
-        }
+
         let (context, counts) = (&*context, touched.counts());
         outcome.unchanged = live_rows.saturating_sub(counts.updated + counts.deleted);
 
@@ -125,9 +133,12 @@ impl Plan {
         state.dormant.retain(|name| !context.schema.new_columns.contains(name));
         writer.zone().clone_into(&mut state.zone);
         if touched.count(&WRITING) == 0 {
-            let changes_columns =
-                !context.schema.changes.is_empty() || !context.schema.new_columns.is_empty();
-            return Ok(changes_columns.then(|| Self {
+            let is_worth_a_commit = !context.schema.changes.is_empty()
+                || !context.schema.new_columns.is_empty()
+                || !table.shape.has_key_of(&stored.shape)
+                // A later backfill must know that the source was seen then.
+                || job.dump.is_some();
+            return Ok(is_worth_a_commit.then(|| Self {
                 entry,
                 edit: Edit::default(),
                 before: Some(table),

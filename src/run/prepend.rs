@@ -7,7 +7,7 @@ use super::changes::{identities, rewritten};
 use super::context::Context;
 use super::plan::{Plan, whole_source};
 use super::{dating, ids};
-use crate::definition::{HardDeletes, Strategy};
+use crate::definition::{CheckColumns, HardDeletes, Strategy};
 use crate::error::{Error, Result};
 use crate::history::{Commit, Edit, Entry, Operation, Replacement, View};
 use crate::sql::{Column, Sql, sql};
@@ -21,7 +21,22 @@ pub fn plan(
 ) -> Result<Plan> {
     let (shape, table) = (context.shape(), stored.conformed(context.shape()));
     let horizon = sql!("cast({} as {})", shape.moment(Moment::Wall(horizon))?, shape.time_type());
-    let placed = placed(context, &table, &horizon)?;
+    let is_all =
+        matches!(context.definition.strategy, Strategy::Check { columns: CheckColumns::All, .. });
+    let is_missing = |column: &&Column| {
+        is_all
+            && !context.schema.source_columns.contains(column)
+            && context
+                .settings
+                .check_exclude_cols
+                .iter()
+                .all(|excluded| shape.columns().find(excluded) != Some(column))
+    };
+    // A value that the dump has no column for must not be dated back to it.
+    let has_no_more = Sql::all(
+        shape.data_columns().filter(is_missing).map(|column| sql!("first.{} is null", column.name)),
+    );
+    let placed = placed(context, &table, &horizon, &has_no_more)?;
     let rows =
         context.stage("placed", &ids::attach(context, &placed, &dating::id_input(context))?)?;
     let with = |test: Sql| sql!("(select * from {rows} where {test})");
@@ -40,7 +55,8 @@ pub fn plan(
         (with(sql!("_dimsnap_merges and {has_room}")), with(sql!("not _dimsnap_merges")));
     dating::review(context, &with(has_room), &dating::findings(context, &sql!("false")))?;
 
-    let versions = dating::new_version(context, &end(context, &sql!("_dimsnap_until")));
+    let versions =
+        dating::new_version(context, &sql!("_dimsnap_id"), &end(context, &sql!("_dimsnap_until")));
     let mut opened = vec![sql!("select\n    {versions:4}\nfrom {added} as added")];
     if context.definition.hard_deletes == HardDeletes::NewRecord {
         opened.push(markers(
@@ -67,7 +83,7 @@ pub fn plan(
 /// - `_dimsnap_next`: that row's start; `_dimsnap_until`: where the dump's row must end;
 /// - `_dimsnap_gone`: the key had left the source by the horizon;
 /// - `_dimsnap_merges`: the first row can simply start earlier.
-fn placed(context: &Context<'_>, table: &View, horizon: &Sql) -> Result<Sql> {
+fn placed(context: &Context<'_>, table: &View, horizon: &Sql, has_no_more: &Sql) -> Result<Sql> {
     let (shape, key, now) = (context.shape(), &context.key, context.now());
     let compared = compared_values(context);
     let carried = Sql::join(
@@ -103,7 +119,7 @@ fn placed(context: &Context<'_>, table: &View, horizon: &Sql) -> Result<Sql> {
         from (
             select dump.*, {}, first._dimsnap_start as _dimsnap_next, {gone} as _dimsnap_gone,
                 case when {gone} then {horizon} else first._dimsnap_start end as _dimsnap_until,
-                first._dimsnap_start is not null and not {gone} and {agrees} as _dimsnap_merges,
+                first._dimsnap_start is not null and not {gone} and {agrees} and {has_no_more} as _dimsnap_merges,
                 dump._dimsnap_time as _dimsnap_wanted,
                 {start} as _dimsnap_start
             from {dump} as dump

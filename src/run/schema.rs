@@ -1,11 +1,12 @@
 //! The columns that the table must have to take a source's rows without loss.
 
 use super::expressions::Expressions;
+use super::fitting::{Fit, fit};
 use super::source::Source;
 use crate::definition::{Definition, HardDeletes};
 use crate::error::{Error, Result};
 use crate::history::{MetaColumns, Shape, State, View, times};
-use crate::sql::{Column, DataType, Ident, Sql, TypeKind, common_type, sql};
+use crate::sql::{Column, Columns, DataType, Ident, Sql, TypeKind, common_type, sql};
 use crate::warehouse::Warehouse;
 
 const RESERVED_PREFIX: &str = "_dimsnap_";
@@ -16,6 +17,8 @@ pub struct Schema {
     pub source_columns: Vec<Column>,
     /// Those of them that no row has a value for yet.
     pub new_columns: Vec<Ident>,
+    /// Those that are NULL in every row, and whose type the table's cannot take.
+    pub null_columns: Vec<Ident>,
     /// What must be done to the table, in words.
     pub changes: Vec<String>,
 }
@@ -50,6 +53,7 @@ impl Settler<'_> {
             shape,
             source_columns: self.source.columns.clone(),
             new_columns: Vec::new(),
+            null_columns: Vec::new(),
             changes: Vec::new(),
         })
     }
@@ -98,6 +102,7 @@ impl Settler<'_> {
             shape,
             source_columns: Vec::new(),
             new_columns: Vec::new(),
+            null_columns: Vec::new(),
             changes: Vec::new(),
         };
         if definition.hard_deletes == HardDeletes::NewRecord
@@ -112,7 +117,13 @@ impl Settler<'_> {
         self.check_names(&schema.shape.meta)?;
         for offered in &self.source.columns {
             let column = match table.shape.columns().named(&offered.name) {
-                Some(held) => schema.widen(&held.name, self.fitting_type(held, offered)?),
+                Some(held) => match fit(self.warehouse, self.source, &table.rows, held, offered)? {
+                    Fit::Type(data_type) => schema.widen(&held.name, data_type),
+                    Fit::AllNull => {
+                        schema.null_columns.push(held.name.clone());
+                        held.clone()
+                    }
+                },
                 None => schema.add(offered.clone()),
             };
             if !table.shape.columns().has(&column.name) || state.dormant.contains(&column.name) {
@@ -121,6 +132,9 @@ impl Settler<'_> {
             schema.source_columns.push(column);
         }
         self.widen_times(&mut schema)?;
+        if definition.settings.timezone.as_ref().is_some_and(|zone| *zone != state.zone) {
+            keep_open_ends_of(&mut schema.shape, &state.zone);
+        }
         self.check_key(&mut schema, table)?;
         Ok(schema)
     }
@@ -146,36 +160,6 @@ impl Settler<'_> {
         Ok(())
     }
 
-    fn fitting_type(&self, held: &Column, offered: &Column) -> Result<DataType> {
-        let common = common_type(self.warehouse.dialect(), &held.data_type, &offered.data_type);
-        if common.as_ref() == Some(&held.data_type) {
-            return Ok(held.data_type.clone());
-        }
-        let (name, from, to) = (&offered.name, &offered.data_type, &held.data_type);
-        let would_be_lost = match (to.kind(), from.kind()) {
-            (TypeKind::Float { bits: 64 }, TypeKind::Integer { .. }) => {
-                sql!("{name} not between -{0} and {0}", 1_u64 << 53)
-            }
-            (TypeKind::Float { bits: 64 }, TypeKind::Decimal(_)) => {
-                sql!("cast(cast(cast({name} as {to}) as varchar) as {from}) <> {name}")
-            }
-            // An engine has to guess the type of a column that is all NULL.
-            _ => sql!("{name} is not null"),
-        };
-        if !self.source.has_row(self.warehouse, &would_be_lost)? {
-            return Ok(held.data_type.clone());
-        }
-        common.ok_or_else(|| {
-            Error::failed(format!(
-                "column `{}` is {} in the table and {} in the source, and no type holds both without loss",
-                name.name(),
-                to.spelling(),
-                from.spelling()
-            ))
-            .hint(format!("cast it to {} in the source, or give it a new name there", to.spelling()))
-        })
-    }
-
     /// Time columns take a finer `updated_at`, but keep their way with zones, as under dbt.
     fn widen_times(&self, schema: &mut Schema) -> Result<()> {
         let (dialect, meta) = (self.warehouse.dialect(), schema.shape.meta.clone());
@@ -195,8 +179,15 @@ impl Settler<'_> {
                 (
                     TypeKind::Timestamp { precision: own, zoned },
                     TypeKind::Timestamp { precision, .. },
-                ) => dialect.timestamp_with(precision, zoned).filter(|_| precision > own),
-                _ if held.is_text() => None,
+                ) => dialect
+                    .timestamp_with(precision, zoned)
+                    // Nanoseconds do not reach the year of a usual `dbt_valid_to_current`.
+                    .filter(|_| {
+                        precision > own && (precision <= 6 || schema.shape.open_ends.is_empty())
+                    }),
+                // A cast would cut a longer time short without a word.
+                _ if held.is_text() => (held.kind() != TypeKind::Text { max_length: None })
+                    .then(|| dialect.text_type()),
                 _ => common_type(dialect, &held, &offered),
             };
             schema.widen(name, wider.unwrap_or(held));
@@ -236,9 +227,53 @@ impl Settler<'_> {
             ))
             .at(at)
         })?;
+        self.check_new_key_parts_are_filled(&schema.shape, table)?;
         schema.shape.rekeyed_at =
             self.warehouse.value(&sql!("select max(_dimsnap_end) from {rows} as r"))?;
         Ok(())
+    }
+
+    /// A column that was added without being filled would make each of its keys look new.
+    fn check_new_key_parts_are_filled(&self, shape: &Shape, table: &View) -> Result<()> {
+        let (old_key, old_columns) = (table.shape.key(), table.shape.key_columns());
+        let source = Columns::new(shape.dialect, &self.source.columns);
+        if !old_columns.iter().all(|column| source.has(&column.name)) {
+            return Ok(());
+        }
+        for Column { name, .. } in shape
+            .key_columns()
+            .iter()
+            .filter(|c| !table.shape.key_columns().iter().any(|old| old.name == c.name))
+        {
+            let keys = |rows: &Sql, test: Sql| {
+                sql!("select {} from {rows} as r where {test}", old_key.computed())
+            };
+            let unfilled = sql!(
+                "({}\nintersect\n{}\nexcept\n{})",
+                keys(&table.rows, sql!("{} and {name} is null", table.shape.is_live())),
+                keys(&self.source.rows, sql!("true")),
+                keys(&self.source.rows, sql!("{name} is null"))
+            );
+            old_key.refuse(self.warehouse, &unfilled, |keys| {
+                Error::failed(format!("`unique_key` now reads `{}`, which is NULL in the current rows of {keys} but not in the source", name.name()))
+                    .hint("first run once with the old key and `strategy: check` on that column, so that they get its values")
+                    .at(self.definition.origin.of("unique_key"))
+            })?;
+        }
+        Ok(())
+    }
+}
+
+/// An open end such as `9999-12-31` is another instant in each zone.
+fn keep_open_ends_of(shape: &mut Shape, zone: &str) {
+    if matches!(shape.type_of(&shape.meta.valid_to).kind(), TypeKind::Timestamp { zoned: true, .. })
+    {
+        let in_zone = |end: &String| {
+            sql!("cast({} as timestamp) at time zone {}", Sql::expression(end), Sql::literal(zone))
+                .text()
+        };
+        let earlier: Vec<_> = shape.open_ends.iter().map(in_zone).collect();
+        shape.open_ends.extend(earlier);
     }
 }
 

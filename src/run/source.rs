@@ -27,11 +27,18 @@ pub struct Source {
 impl Job<'_> {
     /// The columns, with their types, that a file standing for the source is read with.
     pub(super) fn known_columns(&self) -> Result<Vec<Column>> {
-        Ok(self
-            .session
-            .table(&self.definition.table)?
-            .map(|table| table.columns)
-            .unwrap_or_default())
+        let table = self.session.table(&self.definition.table)?;
+        let mut columns = table.map(|table| table.columns).unwrap_or_default();
+        // A column that the query computes says nothing of the file's column of that name.
+        let query = self.project.compile(self.snapshot, &RenderContext::default());
+        let tokens = query.and_then(|query| tokenize(&query.text())).unwrap_or_default();
+        let dialect = self.session.dialect();
+        for [_, alias] in tokens.array_windows().filter(|[keyword, _]| keyword.is("as")) {
+            columns.retain(|column| {
+                !alias.name(dialect).is_some_and(|name| dialect.same_name(&name, &column.name))
+            });
+        }
+        Ok(columns)
     }
 
     /// Loads the files that the snapshot reads, and gives the context to render its query in.

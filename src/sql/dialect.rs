@@ -132,6 +132,19 @@ impl Dialect {
         (self == Self::DuckDb).then(|| sql!("current_setting('threads')"))
     }
 
+    /// Lets an insert give values to identity columns.
+    pub fn overriding_identity(self) -> Sql {
+        if self == Self::Postgres { sql!(" overriding system value") } else { Sql::default() }
+    }
+
+    /// The connection's zone.
+    pub fn current_zone(self) -> Sql {
+        match self {
+            Self::DuckDb | Self::Postgres => sql!("current_setting('TimeZone')"),
+            Self::Trino => sql!("current_timezone()"),
+        }
+    }
+
     pub fn has_unlogged_tables(self) -> bool {
         self == Self::Postgres
     }

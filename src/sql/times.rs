@@ -35,7 +35,9 @@ impl Dialect {
     /// ISO 8601 text in a form that `cast` reads.
     pub fn castable_time(self, text: &Sql) -> Sql {
         match self {
-            Self::DuckDb | Self::Postgres => text.clone(),
+            // It would take what follows a space for the name of a zone.
+            Self::DuckDb => sql!("replace(replace(trim({text}), ' +', '+'), ' -', '-')"),
+            Self::Postgres => text.clone(),
             Self::Trino => sql!(r"regexp_replace(trim({text}), '(\d)T', '$1 ')"),
         }
     }

@@ -99,7 +99,8 @@ fn mended(shape: &Shape, damaged: &Sql, now: &Sql) -> Sql {
     let after_others = times::at_or_after(dialect, &sql!("_dimsnap_others_end"), &time_type);
     let next = dialect.least(&[
         sql!("lead(_dimsnap_from) over (partition by {key}, _dimsnap_removed, _dimsnap_last order by _dimsnap_from)"),
-        sql!("case when _dimsnap_last_from > _dimsnap_from then _dimsnap_last_from end"),
+        sql!("case when _dimsnap_last_from > max(case when not _dimsnap_last and not _dimsnap_removed then _dimsnap_from end) \
+ over (partition by {key}) then _dimsnap_last_from end"),
     ]);
     let cut = dialect.least(&[sql!("_dimsnap_end"), sql!("_dimsnap_next")]);
     let moved = dialect.greatest(&[sql!("_dimsnap_from"), after_others]);

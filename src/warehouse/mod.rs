@@ -68,6 +68,11 @@ pub trait Warehouse: Send + Sync {
 
     fn table(&self, relation: &Relation) -> Result<Option<Table>>;
 
+    /// The columns that the engine computes from others, and that take no value of their own.
+    fn computed_columns(&self, _table: &Relation) -> Result<Vec<crate::sql::Ident>> {
+        Ok(Vec::new())
+    }
+
     /// The tables in `beside`'s schema whose names start with `prefix`.
     fn tables_named(&self, beside: &Relation, prefix: &str) -> Result<Vec<Relation>>;
 

@@ -13,13 +13,18 @@ use super::changes::Feed;
 use super::{Filter, Period};
 use crate::definition::Definition;
 use crate::error::{Error, Result};
-use crate::history::Reader;
+use crate::history::{Reader, Ref};
 use crate::project::{Project, Snapshot};
+use crate::run::RunTime;
 use crate::sql::tokens::{Token, TokenKind, dotted_name, tokenize};
-use crate::sql::{Dialect, Ident, Sql, sql};
+use crate::sql::{Dialect, Ident, Sql, TypeKind, sql};
+use crate::time::Moment;
 use crate::warehouse::Warehouse;
 
 const QUERY_STARTS: [&str; 6] = ["select", "with", "from", "values", "table", "("];
+
+/// Functions that a read-only transaction does not stop.
+const FILE_WRITERS: [&str; 3] = ["enable_logging", "enable_profiling", "lo_export"];
 
 /// Words after which a comma no longer separates tables.
 const END_OF_TABLES: [&str; 13] = [
@@ -63,6 +68,8 @@ struct Mention {
     snapshot: Arc<Snapshot>,
     /// `name.snapshots`.
     is_log: bool,
+    /// `table name`.
+    is_whole_query: bool,
     clauses: Clauses,
     range: Range<usize>,
     /// The name to give what replaces it, unless the user gave an alias.
@@ -86,6 +93,12 @@ impl Statement {
                 .hint("to save a result, use --output FILE"));
         }
         check_enclosed(&tokens)?;
+        if let Some(function) =
+            FILE_WRITERS.iter().find(|name| tokens.iter().any(|token| token.is(name)))
+        {
+            return Err(Error::usage(format!("`{function}` writes files, which `sql` does not"))
+                .hint("call it from the engine's own client"));
+        }
         let finder = Finder {
             project,
             names: project.snapshot_names()?,
@@ -99,15 +112,16 @@ impl Statement {
         self.mentions.iter().map(|mention| &mention.snapshot.definition).collect()
     }
 
-    /// The plain SQL, and any warnings.
-    pub fn rewrite(&self, warehouse: &dyn Warehouse) -> Result<(Sql, Vec<String>)> {
+    /// The plain SQL, and any warnings. If it `is_kept`, it must hold after later commits too.
+    pub fn rewrite(&self, warehouse: &dyn Warehouse, is_kept: bool) -> Result<(Sql, Vec<String>)> {
         let (mut plain, mut copied, mut warnings) = (String::new(), 0, Vec::new());
         for mention in &self.mentions {
             let definition = &mention.snapshot.definition;
-            let rows = mention.rows(&Reader::open(warehouse, definition)?, &mut warnings);
+            let rows = mention.rows(&Reader::open(warehouse, definition)?, is_kept, &mut warnings);
             let rows =
                 rows.map_err(|error| error.context(format!("snapshot `{}`", definition.name)))?;
             plain += &self.text[copied..mention.range.start];
+            plain += if mention.is_whole_query { "select * from " } else { "" };
             plain += &mention
                 .alias
                 .as_ref()
@@ -134,18 +148,39 @@ pub fn check_enclosed(tokens: &[Token]) -> Result<()> {
 }
 
 impl Mention {
-    fn rows(&self, reader: &Reader<'_>, warnings: &mut Vec<String>) -> Result<Sql> {
+    fn rows(&self, reader: &Reader<'_>, is_kept: bool, warnings: &mut Vec<String>) -> Result<Sql> {
+        let mut versions = || {
+            let mut versions = reader.versions()?;
+            versions.lasting = is_kept;
+            if is_kept && !versions.can_last() {
+                warnings.push("the table has not changed since its first commit, so this SQL holds only until it does".to_owned());
+            }
+            Ok::<_, Error>(versions)
+        };
         let view = match &self.clauses.commits {
+            _ if self.is_log && self.clauses.length > 0 => {
+                return Err(Error::usage("`.snapshots` takes no temporal clause")
+                    .hint("filter on `version` or `committed_at`"));
+            }
             _ if self.is_log => return Ok(reader.log_rows()?.parenthesized()),
-            Commits::Table => reader.table()?,
-            Commits::At(at) => reader.view(Some(at))?,
+            Commits::At(at) if *at != Ref::main() => {
+                let versions = versions()?;
+                versions.view(versions.resolve(at)?)
+            }
+            Commits::Table | Commits::At(_) => reader.table()?,
             Commits::Between(from, to) => {
-                let feed = Feed::new(&reader.versions()?, Some(from), to)?;
+                let feed = Feed::new(&versions()?, Some(from), to)?;
                 warnings.extend(feed.warnings.iter().cloned());
                 return Ok(feed.united().parenthesized());
             }
         };
         let Some(time) = self.clauses.valid_at else { return Ok(view.rows) };
+        // The query runs in one zone, and each snapshot has its own.
+        let time = RunTime::read(reader.warehouse(), Some(time))?;
+        let time = match view.shape.time_type().kind() {
+            TypeKind::Timestamp { zoned: true, .. } => Moment::Instant(time.utc.and_utc()),
+            _ => Moment::Wall(time.wall),
+        };
         Ok(super::rows(&view, &Filter { period: Period::AsOf(time), ..Filter::default() })?
             .parenthesized())
     }
@@ -231,9 +266,27 @@ impl Finder<'_> {
             }
             kind => matches!(kind, TokenKind::QuotedName(_)),
         });
-        let range = self.tokens[at].range.start..self.tokens[at + length - 1].range.end;
+        if has_alias
+            && self
+                .tokens
+                .get(at + length + 1..)
+                .is_some_and(|rest| clause::parse(rest).is_ok_and(|late| late.length > 0))
+        {
+            return Err(Error::usage("an alias stands before a temporal clause")
+                .hint("put the alias after the clause"));
+        }
+        let is_whole_query = at > 0 && self.tokens[at - 1].is("table");
+        let range = self.tokens[at - usize::from(is_whole_query)].range.start
+            ..self.tokens[at + length - 1].range.end;
         Ok(Some((
-            Mention { snapshot, is_log, clauses, range, alias: (!has_alias).then_some(written) },
+            Mention {
+                snapshot,
+                is_log,
+                is_whole_query,
+                clauses,
+                range,
+                alias: (!has_alias).then_some(written),
+            },
             length,
         )))
     }
@@ -263,12 +316,15 @@ impl Finder<'_> {
         Ok(candidates.filter_map(|own| self.project.snapshot(own).ok()).find(is_its_table))
     }
 
-    /// Whether the query has `name as (`, which hides a snapshot of that name.
+    /// Whether the query has `name as (` or `name (a, b) as (`, which hides a snapshot of that name.
     fn is_common_table(&self, name: &Ident) -> bool {
-        self.tokens.array_windows().any(|[own, keyword, next]| {
+        self.tokens.iter().enumerate().any(|(at, own)| {
+            let mut rest = &self.tokens[at + 1..];
+            if rest.first().is_some_and(|next| next.is("(")) {
+                rest = &rest[rest.iter().position(|token| token.is(")")).map_or(0, |close| close + 1)..];
+            }
             own.name(self.dialect).is_some_and(|own| self.dialect.same_name(&own, name))
-                && keyword.is("as")
-                && (next.is("(") || next.is("materialized"))
+                && matches!(rest, [keyword, next, ..] if keyword.is("as") && ["(", "materialized", "not"].iter().any(|word| next.is(word)))
         })
     }
 }

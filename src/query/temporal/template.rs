@@ -13,7 +13,7 @@ pub fn render(project: &Project, text: &str) -> Result<String> {
     let (mut template, mut copied, mut depth) = (String::new(), 0, 0);
     for (index, token) in tokens.iter().enumerate() {
         let (between, own) = (&text[copied..token.range.start], &text[token.range.clone()]);
-        let is_literal = matches!(token.kind, TokenKind::Text(_) | TokenKind::QuotedName(_));
+        let is_literal = own.len() > 1 && own.ends_with(['\'', '"', '$']);
         let is_outside = depth == 0;
         depth += i32::from(token.is("{")) - i32::from(token.is("}"));
         template += &if is_outside { verbatim(between) } else { between.to_owned() };
@@ -28,7 +28,7 @@ pub fn render(project: &Project, text: &str) -> Result<String> {
         let ends_call = token.is(")")
             && [3, 5].iter().any(|length| index.checked_sub(*length).is_some_and(is_call));
         template += &match (is_outside, is_literal) {
-            (true, true) if !own.contains("var(") => verbatim(own),
+            (true, true) if !own.replace(' ', "").contains("{{var(") => verbatim(own),
             (true, false) if is_call(index) => format!("{{{{ {own}"),
             (true, false) if ends_call => format!("{own} }}}}"),
             _ => own.to_owned(),

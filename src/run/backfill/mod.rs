@@ -2,7 +2,7 @@
 
 mod dumps;
 
-use chrono::NaiveDateTime;
+use chrono::{NaiveDateTime, TimeDelta, Utc};
 pub use dumps::Dump;
 
 use super::changes::WRITING;
@@ -85,6 +85,19 @@ pub fn backfill<'a>(
         backfill.check_loaded(&writer, dump, time)?;
         report(Replayed { dump, time, placement: Placement::Skipped, outcome: Outcome::default() });
     }
+    let commits = writer.versions()?;
+    if let Some(pruned) =
+        commits.main().find(|commit| older > 0 && commit.operation == Operation::Prune)
+    {
+        return Err(Error::failed(format!(
+            "version {} pruned the start of the history, so nothing can be put in front of it",
+            pruned.version
+        ))
+        .hint("load the older dumps into a snapshot of their own"));
+    }
+    let mut caution = commits.head().filter(|head| head.operation != Operation::Backfill && span.is_some()).map(|head| {
+        format!("runs that changed nothing are not logged; if one ran after this dump's date, undo the backfill with `rollback --to {}`", head.version)
+    });
     writer.finish()?;
 
     let mut horizon = span.map(|(first, _)| first);
@@ -93,12 +106,12 @@ pub fn backfill<'a>(
         report(Replayed { dump, time, placement: Placement::Prepended, outcome });
     }
     for &(time, dump) in &dated[known..] {
-        report(Replayed {
-            dump,
-            time,
-            placement: Placement::Appended,
-            outcome: backfill.replay(dump, None)?,
-        });
+        let mut outcome = backfill.replay(dump, None)?;
+        outcome.warnings.extend(caution.take());
+        if time > (Utc::now() + TimeDelta::days(1)).naive_utc() {
+            outcome.warnings.push(format!("{} is dated in the future", dump.label));
+        }
+        report(Replayed { dump, time, placement: Placement::Appended, outcome });
     }
     Ok(())
 }
@@ -142,8 +155,12 @@ impl Backfill<'_> {
 
     fn check_loaded(&self, writer: &Writer<'_>, dump: &Dump, time: NaiveDateTime) -> Result<()> {
         let (versions, digest) = (writer.versions()?, dump.digest()?);
-        let mut standing =
-            versions.main().rev().take_while(|commit| commit.operation != Operation::Rollback);
+        let mut standing = versions.main().rev().take_while(|commit| {
+            !matches!(
+                commit.operation,
+                Operation::Rollback | Operation::External | Operation::Create
+            )
+        });
         if digest.is_some() && standing.any(|commit| commit.dump == digest) {
             return Ok(());
         }
@@ -184,10 +201,10 @@ impl Backfill<'_> {
             sql!("(select {} from {} as snapshot where {then})", Sql::list(values), table.rows);
         let target = (head.clone(), View { shape: shape.clone(), rows });
         let run_time = RunTime::read(writer.warehouse(), options.now)?;
-        let context =
+        let mut context =
             Context::new(writer.warehouse(), job.definition, &source, Some(&target), run_time)?;
-        Ok(compare::compare(&context, &target.1.conformed(context.shape()), &[])?.count(&WRITING)
-            == 0)
+        let table = target.1.conformed(context.shape());
+        Ok(compare::compare(&mut context, &table, &[])?.count(&WRITING) == 0)
     }
 
     fn options_for(&self, dump: &Dump) -> RunOptions {

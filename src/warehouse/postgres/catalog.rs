@@ -4,18 +4,19 @@ use sqlx::Column as _;
 use sqlx::postgres::PgColumn;
 
 use crate::error::Result;
-use crate::sql::{Column, DataType, Relation, Sql, sql};
+use crate::sql::{Column, DataType, Ident, Relation, Sql, sql};
 use crate::warehouse::{Table, TableKind, Warehouse};
 
 pub fn table(session: &dyn Warehouse, relation: &Relation) -> Result<Option<Table>> {
     let rows = session.rows(&sql!(
         "
         select c.relkind = 'r' and not c.relhassubclass, c.relkind in ('r', 'p'),
-            has_table_privilege(c.oid, 'select'), a.attname, format_type(a.atttypid, a.atttypmod)
+            has_table_privilege(c.oid, 'select'), a.attname, {}
         from pg_class as c
         join pg_attribute as a on a.attrelid = c.oid and a.attnum > 0 and not a.attisdropped
         where c.oid = to_regclass({}) and c.relkind in ('r', 'p', 'v', 'm', 'f')
         order by a.attnum",
+        spelling("a.atttypid", "a.atttypmod"),
         Sql::literal(&sql!("{relation}").text())
     ))?;
     let Some(first) = rows.first() else { return Ok(None) };
@@ -30,6 +31,29 @@ pub fn table(session: &dyn Warehouse, relation: &Relation) -> Result<Option<Tabl
         Some(Column::new(row.get(3)?.as_ref()?, DataType::new(row.get(4)?.clone()?)))
     });
     Ok(Some(Table { columns: columns.collect(), kind, readable: holds(2) }))
+}
+
+/// A domain is spelt as the type underneath it, which can also hold the NULLs of the journal.
+fn spelling(type_id: &'static str, modifier: &'static str) -> Sql {
+    sql!(
+        "
+        (
+            with recursive types (id, modifier, depth) as (
+                select {type_id}, {modifier}, 0
+                union all
+                select typbasetype, typtypmod, depth + 1 from types join pg_type on oid = id where typtype = 'd'
+            )
+            select format_type(id, modifier) from types order by depth desc limit 1
+        )"
+    )
+}
+
+pub fn computed_columns(session: &dyn Warehouse, table: &Relation) -> Result<Vec<Ident>> {
+    let rows = session.rows(&sql!(
+        "select attname from pg_attribute where attrelid = to_regclass({}) and attgenerated <> ''",
+        Sql::literal(&sql!("{table}").text())
+    ))?;
+    Ok(rows.into_iter().flatten().flatten().map(Ident::new).collect())
 }
 
 pub fn tables_named(
@@ -64,10 +88,11 @@ pub fn result_columns(session: &dyn Warehouse, columns: &[PgColumn]) -> Result<V
     }));
     let spellings = session.rows(&sql!(
         "
-        select format_type(coalesce(a.atttypid, d.type_id), coalesce(a.atttypmod, -1))
+        select {}
         from (values {described}) as d (position, type_id, table_id, attribute)
         left join pg_attribute as a on a.attrelid = d.table_id and a.attnum = d.attribute
-        order by d.position"
+        order by d.position",
+        spelling("coalesce(a.atttypid, d.type_id)", "coalesce(a.atttypmod, -1)")
     ))?;
     let spellings = spellings.into_iter().flatten().map(Option::unwrap_or_default);
     Ok(columns

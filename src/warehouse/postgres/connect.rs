@@ -116,18 +116,3 @@ pub fn session_setup(config: &PostgresConfig, options: &ConnectOptions) -> Sql {
     statements.extend(config.search_path.as_deref().map(|path| set("search_path", path)));
     Sql::join(statements, ";\n")
 }
-
-/// The zone that a libpq client would get. sqlx overrides it with UTC while connecting, so it is
-/// looked up where the server would have taken it from.
-pub fn default_zone_query() -> Sql {
-    sql!(
-        "
-        select substring(setting from position('=' in setting) + 1)
-        from pg_db_role_setting, unnest(setconfig) as setting
-        where lower(setting) like 'timezone=%'
-            and setdatabase in (0, (select oid from pg_database where datname = current_database()))
-            and setrole in (0, (select oid from pg_roles where rolname = session_user))
-        order by setrole = 0, setdatabase = 0
-        limit 1"
-    )
-}

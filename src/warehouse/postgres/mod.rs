@@ -2,6 +2,7 @@
 
 mod catalog;
 mod connect;
+mod defaults;
 mod rights;
 
 use std::pin::pin;
@@ -21,7 +22,7 @@ use super::{
     check_cancelled, lock_timed_out, locked, text_columns,
 };
 use crate::error::{Error, Result};
-use crate::sql::{Column, Dialect, Relation, Sql, sql};
+use crate::sql::{Column, Dialect, Ident, Relation, Sql, sql};
 
 const BOOLEAN_OID: u32 = 16;
 const LOCK_NOT_AVAILABLE: &str = "55P03";
@@ -59,6 +60,7 @@ impl Postgres {
         // Makes the server notice a killed client mid-statement. Not every server can.
         let _ = session.execute(&sql!("set client_connection_check_interval = '1s'"));
         session.set_zone(&session.default_zone()?)?;
+        session.execute(&sql!("set datestyle = ISO, {}", defaults::date_order(&session)?))?;
         Ok(session)
     }
 
@@ -121,20 +123,6 @@ impl Postgres {
             "set default_statistics_target = 5; analyze {table}; reset default_statistics_target"
         ))
     }
-
-    /// The zone in the server's configuration files. Only privileged roles may read those, and
-    /// `initdb` writes the same zone to `log_timezone`, which anyone may.
-    fn configured_zone(&self) -> Result<Option<String>> {
-        let may_read = "has_table_privilege('pg_file_settings', 'select') \
-            and has_function_privilege('pg_show_all_file_settings()', 'execute')";
-        let query = match self.value(&sql!("select {}", Sql::raw(may_read)))?.as_deref() {
-            Some("true") => sql!(
-                "select setting from pg_file_settings where lower(name) = 'timezone' order by seqno desc"
-            ),
-            _ => sql!("select current_setting('log_timezone')"),
-        };
-        self.value(&query)
-    }
 }
 
 impl Warehouse for Postgres {
@@ -180,6 +168,10 @@ impl Warehouse for Postgres {
 
     fn table(&self, relation: &Relation) -> Result<Option<Table>> {
         catalog::table(self, relation)
+    }
+
+    fn computed_columns(&self, table: &Relation) -> Result<Vec<Ident>> {
+        catalog::computed_columns(self, table)
     }
 
     fn tables_named(&self, beside: &Relation, prefix: &str) -> Result<Vec<Relation>> {
@@ -264,14 +256,8 @@ impl Warehouse for Postgres {
         if let Some(zone) = self.default_zone.get() {
             return Ok(zone.clone());
         }
-        let mut zone = std::env::var("PGTZ").ok().filter(|zone| !zone.is_empty());
-        if zone.is_none() {
-            zone = self.value(&connect::default_zone_query())?;
-        }
-        if zone.is_none() {
-            zone = self.configured_zone()?;
-        }
-        Ok(self.default_zone.get_or_init(|| zone.unwrap_or_else(|| "UTC".to_owned())).clone())
+        let zone = defaults::zone(self)?;
+        Ok(self.default_zone.get_or_init(|| zone).clone())
     }
 
     fn set_zone(&self, zone: &str) -> Result<()> {

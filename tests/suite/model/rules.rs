@@ -209,7 +209,14 @@ impl Run<'_> {
         };
         if is_flagged {
             eprintln!("COV flagged");
-            return Action::Delete;
+            let is_stale = options.strategy == Strategy::Timestamp
+                && row.updated_at.is_some()
+                && row.updated_at < current.updated_at;
+            return match options.on_late {
+                "warn" if is_stale => Action::Keep,
+                "fail" if is_stale => Action::RefuseLate,
+                _ => Action::Delete,
+            };
         }
         let has_new_column = options.columns[EXTRA] && !self.before.columns[EXTRA];
         let differs = |at: usize| {

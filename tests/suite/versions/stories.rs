@@ -299,6 +299,8 @@ fn iceberg_clauses(sandbox: &Sandbox) {
         sandbox.command("sql --format json").args([query]).run().exits(0).gives(expected);
     }
     let plain = sandbox.command("sql --dry-run").args([values("version as of '1'")]).run().exits(0);
+    // It must hold after later commits too.
+    sandbox.command("rollback items_snapshot --to 2").run().exits(0);
     assert_rows("north\neast", &sandbox.query(plain.stdout.trim().trim_end_matches(';')));
 }
 

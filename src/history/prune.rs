@@ -1,0 +1,30 @@
+//! Deleting old closed rows.
+
+use super::{Commit, Edit, Entry, Operation, Replacement, View, Writer};
+use crate::error::{Result, counted};
+use crate::sql::{Columns, Sql, sql};
+use crate::time::Moment;
+
+/// Removes rows that ended before `time`. The journal keeps them until they expire.
+pub fn prune(writer: &mut Writer<'_>, time: Moment) -> Result<Option<Commit>> {
+    let warehouse = writer.warehouse();
+    let (head, table) = writer.current()?;
+    let View { shape, rows } = &table;
+    let is_old = sql!("coalesce({} < {}, false)", shape.end(), shape.moment(time)?);
+    let on = shape.identity();
+    let identity = Columns::new(shape.dialect, &on).list();
+    let doomed =
+        warehouse.stage("pruned", &sql!("select {identity} from {rows} where {is_old}"))?;
+    let count = warehouse.count(&sql!("select count(*) from {doomed}"))?;
+    if count == 0 {
+        return Ok(None);
+    }
+    let mut replacement = Replacement { on, doomed: sql!("{doomed}"), rows: Sql::default() };
+    // In a damaged table a row that stays can share its identity with one that goes.
+    let spared =
+        sql!("select * from {} as sharing where not {is_old}", replacement.matches_in(&table));
+    replacement.rows = sql!("{}", warehouse.stage("spared", &spared)?);
+    let mut entry = Entry::following(head, Operation::Prune);
+    entry.message = Some(format!("removed {}", counted(count, "closed row")));
+    writer.commit(entry, &Edit::replacing(replacement), None).map(Some)
+}
