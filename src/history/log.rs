@@ -70,7 +70,12 @@ pub fn append(
     newest: Option<&Commit>,
 ) -> Result<()> {
     seal(commit, parent, newest)?;
-    if newest.is_none() {
+    save(store, commit)
+}
+
+/// Stores a commit that is sealed.
+pub fn save(store: Store<'_>, commit: &Commit) -> Result<()> {
+    if commit.version == 1 {
         store.create(&store.log_table(), &LOG_COLUMNS)?;
     }
     store.insert(&store.log_table(), &LOG_COLUMNS, &stored::to_row(commit), "version")

@@ -23,6 +23,7 @@ pub mod rollback;
 mod shape;
 mod store;
 mod stored;
+mod table;
 pub mod tag;
 pub mod times;
 mod versions;

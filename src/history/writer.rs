@@ -11,7 +11,7 @@ use super::{
 use crate::definition::Definition;
 use crate::error::{Error, Result};
 use crate::secrets::scrub;
-use crate::sql::{Column, Ident, Relation, Sql, sql};
+use crate::sql::{Column, Relation, Sql, sql};
 use crate::warehouse::{Isolation, Lock, Table, TableKind, TableSnapshots, Transaction, Warehouse};
 
 #[derive(Clone, Default)]
@@ -56,8 +56,8 @@ pub struct Writer<'a> {
     transaction: Option<Transaction<'a>>,
     _lock: Lock<'a>,
     pub(super) tips: Tips,
-    /// A dry run's commits.
-    unsaved: Vec<Commit>,
+    /// A dry run's commits, or one that waits for [`Writer::start_writing`].
+    pub(super) unsaved: Vec<Commit>,
     pub(super) table: Option<Table>,
     /// The table's own, where it keeps any, as of [`Writer::catch_up`].
     pub(super) snapshots: TableSnapshots,
@@ -108,6 +108,7 @@ impl<'a> Writer<'a> {
         let mut writer = Self::lock(warehouse, definition, options)?;
         writer.begin(None)?;
         writer.catch_up()?;
+        writer.start_writing()?;
         writer.avoid_nested_loops(true)?;
         Ok(writer)
     }
@@ -276,7 +277,9 @@ impl<'a> Writer<'a> {
             return self.append(self.draft(entry, MAIN), head.as_ref());
         }
         let known = match &self.table {
-            None => self.store.write(&self.creation(&entry.state.shape, edit)).map(|()| None)?,
+            None => {
+                self.store.write(&self.store.creation(&entry.state.shape, edit)).map(|()| None)?
+            }
             Some(table) => self.change(&table.columns, &entry.state, edit)?,
         };
         let written =
@@ -315,43 +318,10 @@ impl<'a> Writer<'a> {
         self.append(commit, Some(&head.clone()))
     }
 
-    pub(super) fn creation(&self, shape: &Shape, edit: &Edit) -> Sql {
-        let is_unlogged =
-            self.store.definition.table_options.unlogged && shape.dialect.has_unlogged_tables();
-        let kind = if is_unlogged { sql!("unlogged table") } else { sql!("table") };
-        let rows = edit.opened.clone().unwrap_or_default();
-        let (table, columns) = (self.store.table(), shape.columns().list());
-        let properties = &self.store.definition.table_options.properties;
-        let with = Sql::list(
-            properties
-                .iter()
-                .map(|(name, value)| sql!("{} = {}", Ident::new(name), Sql::raw(value))),
-        );
-        let with = if properties.is_empty() { with } else { sql!(" with ({with})") };
-        sql!("create {kind} {table}{with} as\nselect {columns}\nfrom {rows} as first_rows")
-    }
-
-    /// Gives the table, which has the columns `held`, those of `shape`.
-    pub(super) fn alter(&self, held: &[Column], shape: &Shape) -> Result<()> {
-        let (warehouse, table) = (self.store.warehouse, self.store.table());
-        for column in shape.columns.iter().filter(|column| !held.contains(column)) {
-            let Column { name, data_type } = column;
-            match held.iter().any(|old| old.name == *name) {
-                false => self.store.write(&sql!("alter table {table} add column {name} {data_type}"))?,
-                true => warehouse.widen(table, column).map_err(|error| {
-                    error
-                        .context(format!("cannot widen `{}` to {}", name.name(), data_type.spelling()))
-                        .hint("drop what depends on the column and make it again afterwards, or cast the source's column to the table's type")
-                })?,
-            }
-        }
-        Ok(())
-    }
-
     /// Returns the new fingerprint if it follows from the old one.
     fn change(&self, held: &[Column], state: &State, edit: &Edit) -> Result<Option<Fingerprint>> {
         let (warehouse, shape) = (self.store.warehouse, &state.shape);
-        self.alter(held, shape)?;
+        self.store.alter(held, shape)?;
         edit.write(self.store, state, self.next_version())?;
         let old = self.head().and_then(|head| head.fingerprint);
         let Some(mut fingerprint) =

@@ -172,6 +172,7 @@ impl<'a> Job<'a> {
             return Err(Error::failed(warning)
                 .hint("--warn-error makes this an error; nothing was written"));
         }
+        writer.start_writing()?;
         let after_write = |is_new| self.after_write(is_new);
         match (plan, &mut branch) {
             (Some(plan), branch) => {

@@ -4,6 +4,7 @@ use chrono::{SubsecRound, Utc};
 
 use super::{Pin, intent, statements};
 use crate::error::{Error, Result};
+use crate::history::log::{self, Tips};
 use crate::history::writer::AfterWrite;
 use crate::history::{Commit, Edit, Entry, MAIN, Operation, Shape, Versions, Writer};
 use crate::sql::{Column, Columns, Sql, sql};
@@ -48,7 +49,18 @@ impl Writer<'_> {
         };
         let mut commit = self.draft(entry, MAIN);
         commit.pin = Some(self.pin(lake, self.snapshots.current, columns)?);
-        self.append_to_main(commit).map(drop)
+        log::seal(&mut commit, head.as_ref(), self.tips.newest.as_ref())?;
+        self.tips = Tips { head: Some(commit.clone()), newest: Some(commit.clone()) };
+        self.unsaved.push(commit);
+        Ok(())
+    }
+
+    /// Stores what [`Writer::catch_up`] held back so that a refused run would leave no trace.
+    pub fn start_writing(&mut self) -> Result<()> {
+        if self.store.dry_run {
+            return Ok(());
+        }
+        self.unsaved.drain(..).try_for_each(|commit| log::save(self.store, &commit))
     }
 
     /// `None` if the table is as `head` left it.
@@ -91,9 +103,9 @@ impl Writer<'_> {
             return self.append_to_main(commit);
         }
         let statement = match &self.table {
-            None => Some(self.creation(&shape, edit)),
+            None => Some(self.store.creation(&shape, edit)),
             Some(held) => {
-                self.alter(&held.columns, &shape)?;
+                self.store.alter(&held.columns, &shape)?;
                 let guard = lake.still_at(&table, self.snapshots.current, OVERTAKEN);
                 statements::merge(&table, &shape, edit, &guard)
             }
