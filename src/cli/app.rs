@@ -83,10 +83,14 @@ impl App {
         let Opened { snapshot, session, .. } = &self.open(name, access_for(options))?;
         let written =
             Writer::open(session.as_ref(), &snapshot.definition, options).and_then(|mut writer| {
-                // First, since not every engine can take a write back.
-                console::warnings(name, &writer.warnings);
+                console::warnings(name, &std::mem::take(&mut writer.warnings));
                 console::check_warnings()?;
                 let result = work(&mut writer)?;
+                console::warnings(name, &writer.warnings);
+                // Without transactions, it is too late to refuse.
+                if session.lake().is_none() {
+                    console::check_warnings()?;
+                }
                 writer.finish().map(|()| result)
             });
         note_dry_run(options);
