@@ -23,6 +23,11 @@ pub fn call_method(
         (ValueKind::Map, "copy") => Ok(dict(entries(value))),
         (ValueKind::Map, "get") => {
             let found = value.get_item(arguments.required(0, "key")?)?;
+            // A value that could not be computed carries the reason, which iterating brings out.
+            Value::from(vec![found.clone()])
+                .try_iter()?
+                .checked()
+                .try_for_each(|it| it.map(drop))?;
             Ok(if found.is_undefined() { arguments.or_none(1, "default") } else { found })
         }
         (ValueKind::Seq | ValueKind::Iterable, "copy") => Ok(Value::from(items()?)),

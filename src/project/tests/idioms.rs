@@ -213,6 +213,7 @@ fn an_error_points_into_the_macro_that_has_it() {
         &["s.sql:3:", "`dbt_utils.pivot`", "dbt deps"],
     );
     assert_has(sample("select {{ audit.compare() }}"), &["s.sql:3:", "`audit`"]);
+    assert_has(sample("select {{ graph.get('metrics').values() }}"), &["`graph.metrics`"]);
     assert_has(sample("select {{ adapter.rename_relation() }}"), &["`adapter.rename_relation`"]);
 }
 
