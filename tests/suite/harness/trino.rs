@@ -105,7 +105,7 @@ impl Client {
     /// Trino does not turn text into a column's type by itself.
     fn with_casts(&self, statement: &str) -> Result<String, String> {
         static INSERT: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"(?s)^insert into (\S+)\s+values (.*)$").unwrap());
+            LazyLock::new(|| Regex::new(r"(?s)^insert into (\S+)\s+values\s+(.*)$").unwrap());
         let Some(insert) = INSERT.captures(statement) else { return Ok(statement.to_owned()) };
         let (table, rows) = (&insert[1], &insert[2]);
         let (mut names, mut casts) = (Vec::new(), Vec::new());
