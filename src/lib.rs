@@ -1,7 +1,6 @@
 #![doc = include_str!("../docs/library.md")]
 #![warn(missing_docs)]
 #![allow(clippy::needless_doctest_main)]
-#![allow(dead_code, unused_imports)]
 
 mod api;
 #[doc(hidden)]

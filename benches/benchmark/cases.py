@@ -6,8 +6,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-import duckdb
-
 from .bench import BASE, SNAPSHOT, WORK, Bench, Tool, checksum, project_files
 from .engines import execute
 from .tools import Measure
@@ -70,7 +68,7 @@ def large_project(bench: Bench) -> Measures:
 
 
 def closed_rows(bench: Bench) -> Measures:
-    measures = {}
+    measures: Measures = {}
     for name, closed in (("dimsnap", 10), ("none closed", 0)):
         workload = Workload("duckdb", MILLION, closed=closed)
         bench.prepare(workload)
@@ -114,7 +112,7 @@ def join(bench: Bench) -> Measures:
         "ASOF JOIN": bench.sql(workload, by_hand),
     }
     matches = f"select count(*), sum(hash(t)) filter (id is not null) from '{output}' as t"
-    return bench.contest(workload, tools, lambda: duckdb.sql(matches).fetchall())
+    return bench.contest(workload, tools, lambda: execute(":memory:", matches))
 
 
 def undo(command: str, bench: Bench) -> Measures:

@@ -106,7 +106,7 @@ def postgres_server(programs: Path) -> Iterator[Postgres]:
             shutil.chown(folder, user)
 
         def run(program: str, *arguments: str) -> None:
-            command = [programs / program, "-D", f"{folder}/data", *arguments]
+            command = [str(programs / program), "-D", f"{folder}/data", *arguments]
             subprocess.run(command, check=True, user=user, cwd=folder, stdout=subprocess.DEVNULL)
 
         run("initdb", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C")

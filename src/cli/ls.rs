@@ -22,7 +22,7 @@ pub fn run(app: &App, args: &Args) -> Result<()> {
             name(&table.database),
             name(&table.schema),
             cell(table.name.name()),
-            cell(definition.strategy.name()),
+            cell(&snapshot.strategy_name),
             cell(snapshot.path.display()),
         ]
     });

@@ -29,23 +29,25 @@ impl Branch {
     pub fn open(writer: &Writer<'_>, name: &str) -> Result<Self> {
         let versions = writer.versions()?;
         let existing = versions.named(name).filter(|named| named.kind == RefKind::Branch);
+        // Once published, a branch starts again from the table.
+        let is_spent = |named: &NamedRef| {
+            let tip = versions.find(&Ref::Version(named.version));
+            tip.is_ok_and(|tip| {
+                tip.operation == Operation::Publish && named.created_at < tip.committed_at
+            })
+        };
         let tip = match existing {
-            Some(named) => {
-                let tip = versions.find(&Ref::Version(named.version))?;
-                // Once published, a branch starts again from the table.
-                let is_spent =
-                    tip.operation == Operation::Publish && named.created_at < tip.committed_at;
-                if is_spent { versions.head() } else { Some(tip) }
-            }
+            Some(named) if is_spent(named) => versions.head(),
+            Some(named) => Some(versions.find(&Ref::Version(named.version))?),
             None => versions.check_unused(name).map(|()| versions.head())?,
         };
         let tip = tip.map(|commit| versions.rebuildable(commit)).transpose()?;
         let version = tip.map_or(0, |tip| tip.commit.version);
         Ok(Self {
-            named: existing.map_or_else(
-                || NamedRef::new(RefKind::Branch, name, version),
-                |named| NamedRef { version, ..named.clone() },
-            ),
+            named: existing
+                .filter(|named| !is_spent(named))
+                .cloned()
+                .unwrap_or_else(|| NamedRef::new(RefKind::Branch, name, version)),
             tip: tip.map(|tip| (tip.commit.clone(), versions.view(tip))),
         })
     }

@@ -88,8 +88,10 @@ impl<'a> Changes<'a> {
         if !self.context.shape().time_type().is_number() {
             let latest =
                 self.context.dialect.greatest(&[sql!("_dimsnap_was_start"), self.context.now()]);
+            // A source that dates its deletions may date one far ahead.
+            let years = if self.context.settings.deleted_when.is_some() { 500 } else { 50 };
             findings.insert(0, Finding {
-                test: sql!("_dimsnap_was_end > {latest} + interval '50' year"),
+                test: sql!("_dimsnap_was_end > {latest} + interval '{years}' year"),
                 says: "follows a row that ends in the far future, as a current row under `dbt_valid_to_current` does",
                 way_out: Some("set `dbt_valid_to_current` to the value that the table uses"),
             });

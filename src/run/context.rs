@@ -11,7 +11,7 @@ use crate::definition::{Definition, Settings};
 use crate::error::Result;
 use crate::history::key::Key;
 use crate::history::{Commit, Shape, View, times};
-use crate::sql::{Column, Columns, DataType, Dialect, Sql, sql};
+use crate::sql::{Columns, DataType, Dialect, Sql, sql};
 use crate::warehouse::Warehouse;
 
 pub struct Context<'a> {

@@ -60,11 +60,6 @@ impl DataType {
         Self(spelling.into())
     }
 
-    /// Text without a limit, on every engine.
-    pub fn text() -> Self {
-        Self::new("varchar")
-    }
-
     pub fn spelling(&self) -> &str {
         &self.0
     }

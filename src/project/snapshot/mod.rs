@@ -22,7 +22,7 @@ pub struct Snapshot {
     /// As configured. For a custom strategy, which cannot be run, `definition` has a placeholder.
     pub strategy_name: String,
     pub unique_id: String,
-    pub package: String,
+
     /// From the project's root.
     pub path: PathBuf,
     /// From the target path.
@@ -157,7 +157,7 @@ impl Project {
             definition,
             strategy_name,
             unique_id: node.unique_id(),
-            package: node.package.name.clone(),
+
             path: node.path(),
             compiled_path: compiled_folder
                 .join(format!("{}.sql", node.name.replace(['/', '\\'], "_"))),

@@ -108,10 +108,7 @@ impl Model {
 
     pub fn run(&self, options: &Options, source: &[Record], now: Time) -> Verdict {
         let run = Run { before: self, after: self.clone(), options, now };
-        run.apply(source)
-            .inspect(|_| eprintln!("COV written"))
-            .inspect_err(|e| eprintln!("COV {e}"))
-            .unwrap_or_else(Verdict::Refused)
+        run.apply(source).unwrap_or_else(Verdict::Refused)
     }
 
     fn last(&self, key: Key) -> Option<&Version> {
@@ -208,7 +205,6 @@ impl Run<'_> {
             return if is_flagged { Action::Keep } else { Action::Open };
         };
         if is_flagged {
-            eprintln!("COV flagged");
             let is_stale = options.strategy == Strategy::Timestamp
                 && row.updated_at.is_some()
                 && row.updated_at < current.updated_at;
@@ -246,16 +242,10 @@ impl Run<'_> {
             && (0..COLUMNS.len()).any(differs);
         match options.on_late {
             _ if is_change => Action::Open,
-            "version" if is_late => {
-                eprintln!("COV late version");
-                Action::Open
-            }
+            "version" if is_late => Action::Open,
             "fail" if is_late => Action::RefuseLate,
             _ if is_late => Action::Keep,
-            _ if has_new_column && options.on_new_column == "fill" => {
-                eprintln!("COV fill");
-                Action::Fill
-            }
+            _ if has_new_column && options.on_new_column == "fill" => Action::Fill,
             _ => Action::Keep,
         }
     }
@@ -279,10 +269,7 @@ impl Run<'_> {
         let time = match [wanted, Some(now)].into_iter().flatten().find(|time| *time >= earliest) {
             Some(time) => time,
             None if options.has_dates() && earliest > now + day => return Err("past tomorrow"),
-            None => {
-                eprintln!("COV tick");
-                earliest
-            }
+            None => earliest,
         };
         if let Some(current) = self.current(key) {
             current.end = Some(time);

@@ -37,6 +37,8 @@ struct Commit {
 struct Branch {
     base: u64,
     head: u64,
+    /// Its next run starts from the table again.
+    is_published: bool,
 }
 
 struct World<'a> {
@@ -170,7 +172,12 @@ impl<'a> World<'a> {
             self.load(&rows);
             return self.write(&line);
         }
-        let (line, Branch { base, head }) =
+        if self.branches[branch].is_published {
+            let head = self.head();
+            self.branches
+                .insert(branch.to_owned(), Branch { base: head, head, is_published: false });
+        }
+        let (line, Branch { base, head, .. }) =
             (format!("{line} --branch {branch}"), &self.branches[branch]);
         if *base < self.last_external {
             self.sandbox.refuses(&line, 1, &[]);
@@ -232,7 +239,7 @@ impl<'a> World<'a> {
     fn branch(&mut self, name: String) {
         let base = if self.random.bool() { self.head() } else { self.readable_on_main() };
         self.write(&format!("branch create items_snapshot {name} --at {base}"));
-        self.branches.insert(name.clone(), Branch { base, head: base });
+        self.branches.insert(name.clone(), Branch { base, head: base, is_published: false });
         self.run(&name);
     }
 
@@ -252,7 +259,7 @@ impl<'a> World<'a> {
     }
 
     fn publish(&mut self, name: &str) {
-        let Branch { base, head } = self.branches[name];
+        let Branch { base, head, .. } = self.branches[name];
         if base == head {
             return self.run(name);
         }
@@ -276,7 +283,10 @@ impl<'a> World<'a> {
         assert_same_cells("the published table", &merged, &table_rows(self.sandbox));
         self.release_commits_of(name);
         self.note_main();
-        self.branches.insert(name.to_owned(), Branch { base: self.head(), head: self.head() });
+        self.branches.insert(
+            name.to_owned(),
+            Branch { base: self.head(), head: self.head(), is_published: true },
+        );
     }
 
     fn prune(&mut self) {
