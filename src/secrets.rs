@@ -45,6 +45,14 @@ pub fn scrub(text: &str) -> String {
     secrets.iter().fold(text.to_owned(), |text, secret| mask(&text, secret))
 }
 
+/// Like [`scrub`], for text that programs read. No template can reach a password, so a short one
+/// such as `dbt` that appears there is just a word, and masking it would break the text.
+pub fn scrub_document(text: &str) -> String {
+    let secrets = SECRETS.read().unwrap_or_else(PoisonError::into_inner);
+    let unmistakable = secrets.iter().filter(|secret| !secret.whole_words_only);
+    unmistakable.fold(text.to_owned(), |text, secret| mask(&text, secret))
+}
+
 fn mask(text: &str, secret: &Secret) -> String {
     let in_word = |c: char| c.is_alphanumeric() || c == '_';
     let mut masked = String::new();

@@ -45,7 +45,13 @@ impl App {
     }
 
     pub fn project(&self) -> Result<Project> {
-        Project::load(&self.load_options())
+        let project = Project::load(&self.load_options())?;
+        console::make_warnings_errors(project.has_flag("warn_error")?);
+        Ok(project)
+    }
+
+    pub fn fails_fast(&self, project: &Project) -> Result<bool> {
+        Ok(!self.global.no_fail_fast && (self.global.fail_fast || project.has_flag("fail_fast")?))
     }
 
     pub fn connect_options(&self, access: Access) -> ConnectOptions {

@@ -71,6 +71,21 @@ pub struct GlobalArgs {
     /// Treat warnings as errors; a run that has any writes nothing
     #[arg(long, global = true, env = "DBT_WARN_ERROR", hide_env = true, value_parser = FalseyValueParser::new())]
     pub warn_error: bool,
+    /// Start no more snapshots after one fails
+    #[arg(short = 'x', long, global = true, env = "DBT_FAIL_FAST", hide_env = true, value_parser = FalseyValueParser::new())]
+    pub fail_fast: bool,
+    /// Write no run_results.json
+    #[arg(long, global = true)]
+    pub no_write_json: bool,
+    // These undo a variable, or a flag in dbt_project.yml.
+    #[arg(long, global = true, hide = true)]
+    pub no_fail_fast: bool,
+    #[arg(long, global = true, hide = true)]
+    pub no_empty: bool,
+    #[arg(long, global = true, hide = true)]
+    pub no_quiet: bool,
+    #[arg(long, global = true, hide = true)]
+    pub no_debug: bool,
     /// How progress, warnings and errors are printed
     #[arg(
         long,

@@ -60,7 +60,7 @@ pub fn run(app: &App, args: &Args) -> Result<()> {
     let options = RunOptions {
         write: args.commit.options(),
         force: args.force,
-        warn_error: app.global.warn_error,
+        warn_error: console::warnings_are_errors(),
         files: args.files.options()?,
         ..RunOptions::default()
     };

@@ -5,7 +5,7 @@ use super::args::SelectArgs;
 use super::output::{Field, cell, print_text};
 use crate::error::Result;
 use crate::project::RenderContext;
-use crate::secrets::scrub;
+use crate::secrets::scrub_document;
 use crate::warehouse::{Access, Connector};
 use crate::workflow::artifacts;
 
@@ -30,7 +30,7 @@ pub fn run(app: &App, args: &Args) -> Result<()> {
         let name = snapshot.definition.name.clone();
         let query = project.compile(&snapshot, &context).map_err(about(&name))?.text();
         artifacts::write_compiled(&project, &snapshot, &query)?;
-        compiled.push((name, scrub(&query)));
+        compiled.push((name, scrub_document(&query)));
     }
     if app.output.is_table() {
         return compiled

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::io::{IsTerminal, Write};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
@@ -18,12 +18,12 @@ struct Settings {
     quiet: bool,
     debug: bool,
     json: bool,
-    warn_error: bool,
     colours: bool,
 }
 
 static SETTINGS: OnceLock<Settings> = OnceLock::new();
 static WARNINGS: AtomicU64 = AtomicU64::new(0);
+static WARN_ERROR: AtomicBool = AtomicBool::new(false);
 static BAR: Mutex<Option<ProgressBar>> = Mutex::new(None);
 
 fn settings() -> Settings {
@@ -31,15 +31,23 @@ fn settings() -> Settings {
 }
 
 pub fn configure(global: &GlobalArgs) {
+    make_warnings_errors(global.warn_error);
     let no_color = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
     let is_dumb = std::env::var_os("TERM").is_some_and(|name| name == "dumb");
     SETTINGS.get_or_init(|| Settings {
-        quiet: global.quiet,
-        debug: global.debug,
+        quiet: global.quiet && !global.no_quiet,
+        debug: global.debug && !global.no_debug,
         json: global.log_format == LogFormat::Json,
-        warn_error: global.warn_error,
         colours: !(no_color || is_dumb || global.no_use_colors),
     });
+}
+
+pub fn make_warnings_errors(wanted: bool) {
+    WARN_ERROR.fetch_or(wanted, Ordering::Relaxed);
+}
+
+pub fn warnings_are_errors() -> bool {
+    WARN_ERROR.load(Ordering::Relaxed)
 }
 
 pub fn has_colours(stream: &impl IsTerminal) -> bool {
@@ -103,7 +111,7 @@ pub fn info(text: &str) {
 
 pub fn warning(text: &str) {
     WARNINGS.fetch_add(1, Ordering::Relaxed);
-    if !settings().quiet || settings().warn_error {
+    if !settings().quiet || warnings_are_errors() {
         print("warn", Some(("warning", 33)), text);
     }
 }
@@ -132,7 +140,7 @@ pub fn log(level: LogLevel, text: &str) {
 
 pub fn check_warnings() -> Result<()> {
     match WARNINGS.load(Ordering::Relaxed) {
-        count if count > 0 && settings().warn_error => {
+        count if count > 0 && warnings_are_errors() => {
             Err(Error::failed(format!("{}, and --warn-error is on", counted(count, "warning"))))
         }
         _ => Ok(()),

@@ -1,11 +1,15 @@
 //! dbt's other flags and variables, so that a script that calls dbt can call dimsnap.
 
+use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Command};
 
 use crate::error::{Error, Result};
 
 /// Switches that change nothing here, in both their forms.
-const IGNORED_SWITCHES: [&str; 16] = [
+const IGNORED_SWITCHES: [&str; 19] = [
+    "hints-enabled",
+    "macro-debugging",
+    "use-v2-parser",
     "partial-parse",
     "partial-parse-file-diff",
     "version-check",
@@ -25,18 +29,12 @@ const IGNORED_SWITCHES: [&str; 16] = [
 ];
 
 /// The other forms of switches that do something.
-const IGNORED_FORMS: [&str; 8] = [
-    "use-colors",
-    "write-json",
-    "no-quiet",
-    "no-debug",
-    "no-fail-fast",
-    "no-empty",
-    "no-defer",
-    "show-all-deprecations",
-];
+const IGNORED_FORMS: [&str; 4] = ["use-colors", "write-json", "no-defer", "show-all-deprecations"];
 
-const IGNORED_OPTIONS: [&str; 10] = [
+const IGNORED_OPTIONS: [&str; 13] = [
+    "partial-parse-file-path",
+    "sqlparse",
+    "resource-type",
     "log-path",
     "log-level",
     "log-level-file",
@@ -69,14 +67,37 @@ pub fn extend(command: Command) -> Command {
 }
 
 pub fn check(matches: &ArgMatches) -> Result<()> {
-    let is_given =
-        |name: &str| matches.value_source(name) == Some(clap::parser::ValueSource::CommandLine);
+    let is_given = |name: &str| {
+        let variable = name.replace('-', "_").to_uppercase();
+        let is_on = |value: String| {
+            !["", "0", "false", "no", "off", "{}"].contains(&value.to_lowercase().as_str())
+        };
+        let is_undone = name == "defer" && matches.get_count("no-defer") > 0;
+        is_on_command_line(matches, name)
+            || (!is_undone
+                && ["DBT_ENGINE_", "DBT_"]
+                    .iter()
+                    .any(|prefix| std::env::var(format!("{prefix}{variable}")).is_ok_and(is_on)))
+    };
+    let chooses_a_target =
+        ["profile", "target"].iter().any(|name| is_on_command_line(matches, name));
+    if chooses_a_target && matches.value_source("url") == Some(ValueSource::EnvVariable) {
+        return Err(Error::usage(
+            "DIMSNAP_URL names one warehouse, and --profile or --target another",
+        )
+        .hint("unset the variable, or leave out the flag"));
+    }
     match REFUSED.iter().find(|(name, ..)| is_given(name)) {
-        Some((name, _, instead)) => {
-            Err(Error::usage(format!("dimsnap does not support --{name}")).hint(*instead))
-        }
+        Some((name, _, instead)) => Err(Error::usage(format!(
+            "dimsnap does not support --{name}, as a flag or as a variable"
+        ))
+        .hint(*instead)),
         None => Ok(()),
     }
+}
+
+fn is_on_command_line(matches: &ArgMatches, name: &str) -> bool {
+    matches.value_source(name) == Some(ValueSource::CommandLine)
 }
 
 /// `DBT_ENGINE_X` comes before `DBT_X`, and an empty variable counts as unset.

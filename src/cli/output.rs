@@ -101,7 +101,7 @@ impl Output {
 
 /// Prints SQL, or other text that users had a hand in.
 pub fn print_text(text: &str) -> Result<()> {
-    let text = crate::secrets::scrub(text);
+    let text = crate::secrets::scrub_document(text);
     let text = if std::io::stdout().is_terminal() { console::inert_lines(&text) } else { text };
     Ok(writeln!(std::io::stdout(), "{text}")?)
 }

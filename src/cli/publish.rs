@@ -20,7 +20,7 @@ pub struct Args {
 pub fn run(app: &App, args: &Args) -> Result<()> {
     let options = RunOptions {
         write: args.commit.options(),
-        warn_error: app.global.warn_error,
+        warn_error: console::warnings_are_errors(),
         ..RunOptions::default()
     };
     let Opened { project, snapshot, session } =

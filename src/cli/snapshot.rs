@@ -53,7 +53,7 @@ pub struct Args {
     #[arg(long, conflicts_with_all = ["branch", "audit"])]
     reset: bool,
     /// Create missing tables with no rows, and change no existing table
-    #[arg(long)]
+    #[arg(long, env = "DBT_EMPTY", hide_env = true, value_parser = FalseyValueParser::new())]
     empty: bool,
     /// Read the whole source despite `lookback`
     #[arg(long)]
@@ -61,12 +61,6 @@ pub struct Args {
     /// How many snapshots run at once [default: the profile's]
     #[arg(long, value_name = "COUNT")]
     threads: Option<usize>,
-    /// Start no more snapshots after one fails
-    #[arg(short = 'x', long, env = "DBT_FAIL_FAST", hide_env = true, value_parser = FalseyValueParser::new())]
-    fail_fast: bool,
-    /// Write no run_results.json
-    #[arg(long)]
-    no_write_json: bool,
     #[command(flatten)]
     files: FileArgs,
 }
@@ -81,9 +75,9 @@ pub fn run(app: &App, args: &Args) -> Result<()> {
         branch: args.branch.clone(),
         force: args.force,
         reset: args.reset,
-        empty: args.empty,
+        empty: args.empty && !app.global.no_empty,
         full_scan: args.full_scan,
-        warn_error: app.global.warn_error,
+        warn_error: console::warnings_are_errors(),
         files: args.files.options()?,
     };
     if snapshots.is_empty() {
@@ -92,12 +86,15 @@ pub fn run(app: &App, args: &Args) -> Result<()> {
         );
     }
     console::check_warnings()?;
+    if !options.write.dry_run && !app.global.no_write_json {
+        artifacts::remove_run_results(&project);
+    }
     let threads = args.threads.unwrap_or(project.target().threads);
     let (finished, hooks_ended) = if snapshots.is_empty() {
         (Vec::new(), Ok(()))
     } else {
         let connector = app.connector(&project, access_for(&options.write))?;
-        let (audit, fail_fast) = (args.audit, args.fail_fast);
+        let (audit, fail_fast) = (args.audit, app.fails_fast(&project)?);
         let batch = Batch {
             project: &project,
             snapshots: &snapshots,
@@ -119,7 +116,7 @@ pub fn run(app: &App, args: &Args) -> Result<()> {
             "target": project.target().name,
             "threads": threads,
         });
-        let results = (!args.no_write_json).then_some(arguments);
+        let results = (!app.global.no_write_json).then_some(arguments);
         // The history is written; a read-only checkout must not make that look like a failure.
         if let Err(error) = write_artifacts(&project, &finished, started_at, results) {
             console::warning(&error.message());

@@ -6,7 +6,7 @@ use super::Shape;
 use super::fingerprint::Fingerprint;
 use super::lake::Pin;
 use crate::definition::{CheckColumns, Definition, Strategy};
-use crate::sql::Ident;
+use crate::sql::{Column, Ident};
 
 /// The branch that is the table itself.
 pub const MAIN: &str = "main";
@@ -100,6 +100,8 @@ pub struct State {
     pub dormant: Vec<Ident>,
     /// Columns that the last source lacked. New rows get the table's defaults in them.
     pub unsourced: Vec<Ident>,
+    /// The types that source files were read with, which later ones must be read with too.
+    pub file_columns: Vec<Column>,
     /// Where `lookback` counts from.
     pub mark: Option<String>,
     /// The earliest time at which a source was seen. Unknown for an adopted table.

@@ -55,6 +55,11 @@ impl<'a> Reader<'a> {
         [store.log_table(), store.journal_table(), store.refs_table()]
     }
 
+    /// The columns that source files have had.
+    pub fn file_columns(self) -> Vec<Column> {
+        self.head.map(|head| head.state.file_columns).unwrap_or_default()
+    }
+
     /// The table as it is, whoever wrote it.
     pub fn table(&self) -> Result<View> {
         let columns = self.columns.as_ref().ok_or_else(|| self.store.no_table())?;

@@ -56,6 +56,8 @@ struct StoredState {
     dormant: Vec<Ident>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     unsourced: Vec<Ident>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    file_columns: Vec<Column>,
     mark: Option<String>,
     observed_from: Option<NaiveDateTime>,
     dump: Option<String>,
@@ -69,8 +71,17 @@ struct StoredState {
 
 /// Fills in what follows from a new commit's other fields.
 pub fn seal(commit: &mut Commit, parent: Option<&Commit>) -> Result<()> {
-    let State { shape, rules, zone, run_instant, dormant, unsourced, mark, observed_from } =
-        commit.state.clone();
+    let State {
+        shape,
+        rules,
+        zone,
+        run_instant,
+        dormant,
+        unsourced,
+        file_columns,
+        mark,
+        observed_from,
+    } = commit.state.clone();
     let stored = StoredState {
         columns: shape.columns,
         unique_key: shape.key,
@@ -90,6 +101,7 @@ pub fn seal(commit: &mut Commit, parent: Option<&Commit>) -> Result<()> {
         run_instant,
         dormant,
         unsourced,
+        file_columns,
         mark,
         observed_from,
         dump: commit.dump.clone(),
@@ -177,6 +189,7 @@ pub fn from_row(dialect: Dialect, row: &Row) -> Result<Commit> {
         run_instant: stored.run_instant,
         dormant: stored.dormant,
         unsourced: stored.unsourced,
+        file_columns: stored.file_columns,
         mark: stored.mark,
         observed_from: stored.observed_from,
     };

@@ -180,6 +180,7 @@ impl<'a> Writer<'a> {
             run_instant: None,
             dormant: Vec::new(),
             unsourced: Vec::new(),
+            file_columns: Vec::new(),
             mark: None,
             observed_from: None,
         };

@@ -16,6 +16,8 @@ const MAX_EPHEMERAL_DEPTH: usize = 200;
 
 #[derive(Clone, Default)]
 pub struct RenderContext {
+    /// The template runs inside a snapshot's transaction, which it must not end.
+    pub is_guarded: bool,
     /// Called only if a template needs the warehouse.
     pub session: Option<Arc<dyn Fn() -> Result<Session> + Send + Sync>>,
     /// These render as the given relation instead.

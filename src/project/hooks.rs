@@ -88,7 +88,7 @@ impl Hook {
 }
 
 /// The first word of a statement that would start or end a transaction.
-fn transaction_control(statements: &str) -> Option<&'static str> {
+pub(super) fn transaction_control(statements: &str) -> Option<&'static str> {
     let tokens = tokenize(statements).ok()?;
     // `rollback to` a savepoint stays within the transaction.
     let mut statements =
@@ -117,8 +117,14 @@ impl Project {
             HookPhase::Post => (&config.post_hooks, true),
             HookPhase::AfterTransaction => (&config.post_hooks, false),
         };
-        let scope =
-            Scope::of_node(self, node, Phase::Execute(RenderContext::with_session(session)));
+        let scope = Scope::of_node(
+            self,
+            node,
+            Phase::Execute(RenderContext {
+                is_guarded: in_transaction,
+                ..RenderContext::with_session(session)
+            }),
+        );
         for setting in hooks {
             let hook = Hook::read(setting)?;
             if hook.in_transaction == in_transaction {

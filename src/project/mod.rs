@@ -138,6 +138,12 @@ impl Project {
         self.0.target_path.clone()
     }
 
+    /// Whether `flags` in dbt_project.yml turns `name` on.
+    pub fn has_flag(&self, name: &str) -> Result<bool> {
+        let Some(flags) = self.root_package().setting("flags")? else { return Ok(false) };
+        Ok(flags.fields()?.flag(name)?.unwrap_or(false))
+    }
+
     pub fn invocation_id(&self) -> &str {
         &self.0.invocation_id
     }

@@ -237,6 +237,14 @@ impl Project {
             if made_by_macros.len() > seen.config.len() {
                 seen.config = made_by_macros;
             }
+            // A macro after the tag that failed may call `config()` too.
+            for call in blocks::unconditional_calls(&code.text) {
+                for (name, value) in render(&Code::new(call, code.at.clone())).1.config {
+                    if seen.config.iter().all(|(known, _)| *known != name) {
+                        seen.config.push((name, value));
+                    }
+                }
+            }
         }
         let setting =
             |(name, value): (String, Value)| Setting::from_value(&name, value, locate(code, &name));

@@ -22,7 +22,8 @@ pub struct Package {
     pub variables: Option<Arc<Yaml>>,
     /// For the values of `file`.
     pub renderer: Renderer,
-    ignored: Vec<glob::Pattern>,
+    /// Each pattern, and whether it ignores what it matches or, after `!`, takes it back.
+    ignored: Vec<(glob::Pattern, bool)>,
 }
 
 /// The setting that lists a kind of folder, its former name, and its default.
@@ -146,7 +147,10 @@ impl Package {
         let matches = |pattern: &glob::Pattern| {
             path.ancestors().any(|it| pattern.matches_path_with(it, options))
         };
-        self.ignored.iter().any(matches)
+        self.ignored
+            .iter()
+            .rfind(|(pattern, _)| matches(pattern))
+            .is_some_and(|(_, ignores)| *ignores)
     }
 
     pub fn read_file(&self, path: &Path) -> FileText {
@@ -187,11 +191,9 @@ impl Package {
 }
 
 /// As in `.gitignore`, a pattern without a slash matches at any depth.
-fn ignore_patterns(text: &str) -> Vec<glob::Pattern> {
-    let lines = text
-        .lines()
-        .map(str::trim)
-        .filter(|line| !line.is_empty() && !line.starts_with(['#', '!']));
+fn ignore_patterns(text: &str) -> Vec<(glob::Pattern, bool)> {
+    let lines =
+        text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
     let pattern = |line: &str| {
         let line = line.trim_end_matches('/');
         let anywhere = if line.contains('/') { "" } else { "**/" };
@@ -200,5 +202,7 @@ fn ignore_patterns(text: &str) -> Vec<glob::Pattern> {
             .or_else(|_| glob::Pattern::new(&format!("**/{}", line.replace("**", "*"))))
             .ok()
     };
-    lines.filter_map(pattern).collect()
+    lines
+        .filter_map(|line| Some((pattern(line.trim_start_matches('!'))?, !line.starts_with('!'))))
+        .collect()
 }

@@ -175,7 +175,10 @@ impl<'a> Job<'a> {
         writer.start_writing()?;
         let after_write = |is_new| self.after_write(is_new);
         match (plan, &mut branch) {
-            (Some(plan), branch) => {
+            (Some(mut plan), branch) => {
+                let recorded = &mut plan.entry.state.file_columns;
+                recorded.retain(|old| query.file_columns.iter().all(|new| new.name != old.name));
+                recorded.extend(query.file_columns);
                 let written = plan.written_rows();
                 if writer.is_dry_run() {
                     outcome.sample = Some(self.sample(&written)?);

@@ -3,7 +3,7 @@
 use super::{Hooks, Job};
 use crate::error::{Error, Result};
 use crate::files::{self, ReadOptions};
-use crate::history::{Commit, Rules, Writer, times};
+use crate::history::{Commit, Reader, Rules, Writer, times};
 use crate::project::RenderContext;
 use crate::sql::tokens::{relation_named, tokenize};
 use crate::sql::{Column, Columns, Dialect, Relation, Sql, sql};
@@ -14,6 +14,8 @@ pub struct SourceQuery {
     /// The table that the query only repeats, if the transaction can hold it at one instant.
     pub steady_table: Option<Relation>,
     pub ran_header: bool,
+    /// Those of the files that it reads, unless they are simply the table's.
+    pub file_columns: Vec<Column>,
 }
 
 /// Rows that are the same at every read.
@@ -30,13 +32,22 @@ impl Job<'_> {
         let table = self.session.table(&self.definition.table)?;
         let mut columns = table.map(|table| table.columns).unwrap_or_default();
         // A column that the query computes says nothing of the file's column of that name.
-        let query = self.project.compile(self.snapshot, &RenderContext::default());
-        let tokens = query.and_then(|query| tokenize(&query.text())).unwrap_or_default();
+        let query =
+            self.project.compile(self.snapshot, &RenderContext::default()).unwrap_or_default();
+        let tokens = tokenize(&query.text()).unwrap_or_default();
         let dialect = self.session.dialect();
         for [_, alias] in tokens.array_windows().filter(|[keyword, _]| keyword.is("as")) {
             columns.retain(|column| {
                 !alias.name(dialect).is_some_and(|name| dialect.same_name(&name, &column.name))
             });
+        }
+        if repeated_table(&query, dialect).is_none() {
+            let recorded = Reader::open(self.session.as_ref(), self.definition)?.file_columns();
+            let others: Vec<_> = recorded
+                .into_iter()
+                .filter(|c| !Columns::new(dialect, &columns).has(&c.name))
+                .collect();
+            columns.extend(others);
         }
         Ok(columns)
     }
@@ -48,6 +59,11 @@ impl Job<'_> {
         for input in self.project.inputs(self.snapshot)? {
             let is_given = stand_ins.iter().any(|(reference, _)| *reference == input.reference);
             let Some(file) = input.file.filter(|_| !is_given) else { continue };
+            // Only dbt-duckdb knows `external_location`; dbt's other adapters read the table.
+            if warehouse.dialect() != Dialect::DuckDb && warehouse.table(&input.relation)?.is_some()
+            {
+                continue;
+            }
             let options = self.options.files.clone().or(ReadOptions::from_settings(&file.options)?);
             let mut loaded = files::load(warehouse, &file.path, &self.known_columns()?, &options)?;
             warnings.append(&mut loaded.warnings);
@@ -82,7 +98,13 @@ impl Job<'_> {
         {
             steady_table = None;
         }
-        Ok(SourceQuery { sql, steady_table, ran_header: header.is_some() })
+        let mut file_columns = Vec::new();
+        if repeated_table(&sql, warehouse.dialect()).is_none() {
+            for (_, table) in &context.stand_ins {
+                file_columns.extend(columns_of(warehouse, &sql!("{table}"))?);
+            }
+        }
+        Ok(SourceQuery { file_columns, sql, steady_table, ran_header: header.is_some() })
     }
 }
 

@@ -9,14 +9,20 @@ use super::selection::Finished;
 use crate::error::{Error, Result};
 use crate::files::write_atomically;
 use crate::project::{Project, Snapshot};
-use crate::secrets::scrub;
+use crate::secrets::scrub_document;
 
 const RUN_RESULTS_SCHEMA: &str = "https://schemas.getdbt.com/dbt/run-results/v6.json";
 /// The release of dbt whose behaviour dimsnap follows.
 const DBT_VERSION: &str = "1.12.8";
 
 pub fn write_compiled(project: &Project, snapshot: &Snapshot, compiled: &str) -> Result<()> {
-    write(&project.target_path().join(&snapshot.compiled_path), &scrub(compiled))
+    write(&project.target_path().join(&snapshot.compiled_path), &scrub_document(compiled))
+}
+
+/// So that a run that stops early is not taken for the one before it.
+pub fn remove_run_results(project: &Project) {
+    // If it cannot be removed, writing it will say why.
+    let _ = std::fs::remove_file(project.target_path().join("run_results.json"));
 }
 
 /// `arguments` is what the command was given, as dbt names it.
@@ -76,7 +82,7 @@ fn result(finished: &Finished) -> Value {
 /// Text by text, so that a short secret cannot break the JSON around it.
 fn scrubbed(value: Value) -> Value {
     match value {
-        Value::String(text) => scrub(&text).into(),
+        Value::String(text) => scrub_document(&text).into(),
         Value::Array(items) => items.into_iter().map(scrubbed).collect(),
         Value::Object(fields) => {
             fields.into_iter().map(|(name, value)| (name, scrubbed(value))).collect()

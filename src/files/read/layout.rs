@@ -208,7 +208,8 @@ fn by_shape(rows: &[&Record], path: &Path) -> Result<usize> {
         };
         above.iter().all(is_title)
             || above.last().is_some_and(|row| row.line + 1 < header.line)
-            || !typed_columns(&rows[position + 1..]).is_empty()
+            || (above.iter().all(|row| row.filled().count() < header.filled().count())
+                && !typed_columns(&rows[position + 1..]).is_empty())
     };
     let found = rows.iter().take(LONGEST_PREAMBLE).position(|row| names_columns(row));
     if let Some(position) = found.filter(|position| has_preamble(*position)) {

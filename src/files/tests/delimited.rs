@@ -49,6 +49,7 @@ fn rows_above_the_header_are_skipped_with_a_warning() {
     for preamble in ["Courier report\n", "Couriers,,\n,,\n", "By,Ann\nOn,2026-01-02\n", "a,,b\n"] {
         assert_has(&desk().csv(format!("{preamble}{CLEAN}")), &[TABLE, "above the header"]);
     }
+    assert_has(&desk().csv("id,2025,2026\nx,none,none\ny,1,2\n"), &["id VARCHAR; 2025", "x|none"]);
     assert_eq!(desk().with("header_row", "2").csv(format!("a,b,c\n{CLEAN}")), TABLE);
     let two_columns = desk().knowing("code VARCHAR; name VARCHAR").csv("By,Ann\nCode,Name\na,b\n");
     assert_has(&two_columns, &["code VARCHAR; name VARCHAR\na|b\n", "header on line 2"]);

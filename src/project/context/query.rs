@@ -47,6 +47,14 @@ pub fn function_named(scope: &Arc<Scope>, name: &str) -> Option<Value> {
 /// `none` while parsing.
 pub fn run(scope: &Scope, statement: &str) -> Result<Value> {
     let Some(session) = scope.session()? else { return Ok(().into()) };
+    let is_guarded = scope.executing().is_some_and(|context| context.is_guarded);
+    if let Some(word) = crate::project::hooks::transaction_control(statement).filter(|_| is_guarded)
+    {
+        return Err(Error::usage(format!(
+            "a hook's query has `{word}`, but a snapshot is written in one transaction"
+        ))
+        .hint("remove it, or give the hook `transaction: false`"));
+    }
     let sql = Sql::raw(statement.trim().trim_end_matches(';'));
     let starts_with = |word: &&str| after_keyword(statement, word).is_some();
     let has_rows =

@@ -36,6 +36,26 @@ pub fn blocks<'a>(source: &'a str, keywords: &[&str]) -> Vec<Block<'a>> {
     blocks
 }
 
+/// The `{{ }}` tags that are in no block and do not call `config()` themselves.
+pub fn unconditional_calls(source: &str) -> Vec<&str> {
+    let mut depth = 0;
+    let is_wanted = |tag: &Tag<'_>| {
+        depth += nesting(tag);
+        depth == 0 && !tag.is_statement && tag.calls("config").next().is_none()
+    };
+    tags(source).into_iter().filter(is_wanted).map(|tag| &source[tag.range]).collect()
+}
+
+/// How a tag changes the depth of blocks.
+fn nesting(tag: &Tag<'_>) -> i32 {
+    match tag.keyword() {
+        Some("if" | "for" | "call" | "filter" | "with" | "macro") => 1,
+        Some("set") if tag.tokens.iter().all(|token| token.text != "=") => 1,
+        Some(keyword) if keyword.starts_with("end") => -1,
+        _ => 0,
+    }
+}
+
 /// Just enough of a template to make its `config()` calls: it ends with the statement around the
 /// last of them and prints nothing else. Lines keep their numbers.
 pub fn config_only(source: &str) -> String {
@@ -52,12 +72,7 @@ pub fn config_only(source: &str) -> String {
         } else {
             kept.extend(text.matches('\n'));
         }
-        depth += match tag.keyword() {
-            Some("if" | "for" | "call" | "filter" | "with" | "macro") => 1,
-            Some("set") if tag.tokens.iter().all(|token| token.text != "=") => 1,
-            Some(keyword) if keyword.starts_with("end") => -1,
-            _ => 0,
-        };
+        depth += nesting(tag);
         if position >= last && depth <= 0 {
             break;
         }

@@ -67,7 +67,9 @@ impl Profile {
             .clone()
             .map_or_else(|| project.text("profile"), |name| Ok(Some(name)))?;
         let Some(name) = name else {
-            if options.profiles_dir.is_some() && options.target.is_some() {
+            let has_profiles =
+                options.profiles_dir.is_some() || project.folder.join("profiles.yml").is_file();
+            if has_profiles && options.target.is_some() {
                 return Err(
                     Error::usage("the project names no profile").hint("choose one with --profile")
                 );
@@ -109,6 +111,13 @@ impl Profile {
     fn from_url(url: &str, options: &LoadOptions) -> Result<Self> {
         let scheme = url.split_once("://").map(|(scheme, _)| scheme.to_lowercase());
         let adapter = match &scheme {
+            // Not echoed, since it may hold a password.
+            None if looks_like_a_server(url) => {
+                return Err(Error::usage("--url looks like a server's address, but has no scheme")
+                    .hint(
+                        "write postgres://user@host:port/database, or the path of a DuckDB file",
+                    ));
+            }
             None => &duckdb::ADAPTER,
             Some(scheme) => ADAPTERS
                 .into_iter()
@@ -266,4 +275,14 @@ fn is_secret(key: &str) -> bool {
 
 fn decoded(text: &str) -> String {
     percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned()
+}
+
+/// libpq's `host=.. dbname=..`, or `user:password@host` with its scheme mistyped.
+fn looks_like_a_server(url: &str) -> bool {
+    let has_setting =
+        |word: &str| ["host=", "dbname=", "password="].iter().any(|name| word.starts_with(name));
+    url.split(' ').any(has_setting)
+        || url
+            .split('/')
+            .any(|part| part.split_once('@').is_some_and(|(user, _)| user.contains(':')))
 }

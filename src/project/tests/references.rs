@@ -42,7 +42,7 @@ fn a_stand_in_replaces_a_reference_however_it_is_written() {
         (Reference::parse("source(\"raw\",'bikes')").unwrap(), table("x")),
         (Reference::named("m"), table("y")),
     ];
-    let context = RenderContext { stand_ins, this: Some(table("z")), session: None };
+    let context = RenderContext { stand_ins, this: Some(table("z")), ..Default::default() };
     let project = sample.load();
     let query = project.compile(&project.snapshot("s").unwrap(), &context).unwrap();
     assert_eq!(

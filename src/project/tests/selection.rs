@@ -112,6 +112,11 @@ fn two_snapshots_cannot_share_a_name_or_a_table() {
 fn ignored_files_define_nothing() {
     let sample = graph().file(".dbtignore", "# drafts\ndaily/\nto*.sql\n");
     assert_eq!(names(&sample, &Selection::default()).unwrap(), "z_base");
+    let sample = graph().file(".dbtignore", "daily/\nto*.sql\n!daily/\n!to*.sql\n");
+    assert_eq!(
+        names(&sample, &Selection::default()).unwrap(),
+        names(&graph(), &Selection::default()).unwrap()
+    );
 }
 
 #[test]
