@@ -188,7 +188,7 @@ fn check_mergeable(
         Some(journal) => {
             journal.entries(&ours.shape, &identity, &(base.version + 1..=head.version))
         }
-        None if versions.snapshots.is_none() => return Ok(()),
+        None if !versions.reads_snapshots() => return Ok(()),
         None => Delta::between(versions, Some(versions.readable(base)?), versions.readable(head)?)
             .differing_rows(),
     };

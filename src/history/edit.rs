@@ -91,24 +91,44 @@ impl Edit {
         Sql::union_all(parts).parenthesized()
     }
 
+    /// Journals how to undo it, before it is written. The statement fails unless `guard` holds.
+    pub(super) fn record(
+        &self,
+        store: Store<'_>,
+        shape: &Shape,
+        version: u64,
+        guard: Option<&Sql>,
+    ) -> Result<()> {
+        let (identity, end) = (shape.identity(), &shape.meta.valid_to);
+        let mut entries = Vec::new();
+        if let Some(replaced) = &self.replaced {
+            let table = View { shape: shape.clone(), rows: sql!("{}", store.table()) };
+            entries.push((Action::Removed, shape.columns.clone(), replaced.matches_in(&table)));
+            entries.push((Action::Opened, identity.clone(), replaced.rows.clone()));
+        }
+        if let Some(closed) = &self.closed {
+            let ending = Column { name: end.clone(), data_type: shape.type_of(end) };
+            let columns = [identity.clone(), vec![ending]].concat();
+            entries.push((Action::Closed, columns, closed.rows.clone()));
+        }
+        entries.extend(self.opened.clone().map(|rows| (Action::Opened, identity, rows)));
+        Journal::fit(store, shape)?.record(store, version, &entries, guard)
+    }
+
     /// Changes the table, which already has `shape`'s columns, and journals how to undo it.
     pub(super) fn write(&self, store: Store<'_>, state: &State, version: u64) -> Result<()> {
         let shape = &state.shape;
-        let journal = Journal::fit(store, shape)?;
+        self.record(store, shape, version, None)?;
         let (table, identity, end) = (store.table(), shape.identity(), &shape.meta.valid_to);
         let open = |rows: &Sql, left_out: &[Ident]| {
             let columns = shape.columns.iter().map(|column| &column.name);
             let columns = Sql::list(columns.filter(|name| !left_out.contains(name)));
-            journal.record(store, version, Action::Opened, &identity, rows)?;
             store.write(&sql!(
                 "insert into {table} ({columns}){}\nselect {columns}\nfrom {rows} as opened",
                 shape.dialect.overriding_identity()
             ))
         };
         if let Some(replaced) = &self.replaced {
-            let removed =
-                replaced.matches_in(&View { shape: shape.clone(), rows: sql!("{table}") });
-            journal.record(store, version, Action::Removed, &shape.columns, &removed)?;
             store.write(&sql!(
                 "delete from {table} as existing\nwhere {}",
                 replaced.dooms(shape, "existing")
@@ -116,9 +136,6 @@ impl Edit {
             open(&replaced.rows, &store.warehouse.computed_columns(table)?)?;
         }
         if let Some(Closings { rows, by_address }) = &self.closed {
-            let mut columns = identity.clone();
-            columns.push(Column { name: end.clone(), data_type: shape.type_of(end) });
-            journal.record(store, version, Action::Closed, &columns, rows)?;
             let same_row = match shape.dialect.row_address().filter(|_| *by_address) {
                 Some(address) => sql!("existing.{address} = closing._dimsnap_address"),
                 None => shape.same_row(&identity, "closing", "existing"),

@@ -74,28 +74,44 @@ impl Journal {
         Ok(journal)
     }
 
-    /// Adds an entry with `columns` for each of `rows`.
+    /// Adds, for each action, an entry with some columns of each of some rows.
     pub fn record(
         &self,
         store: Store<'_>,
         version: u64,
-        action: Action,
-        columns: &[Column],
-        rows: &Sql,
+        entries: &[(Action, Vec<Column>, Sql)],
+        guard: Option<&Sql>,
     ) -> Result<()> {
+        if entries.is_empty() {
+            return Ok(());
+        }
         let dialect = store.warehouse.dialect();
-        let (given, own) = (Columns::new(dialect, columns), Columns::new(dialect, &self.columns));
-        let values = columns.iter().filter_map(|column| own.named(&column.name));
+        let is_given = |column: &&Column| {
+            entries.iter().any(|(_, given, _)| Columns::new(dialect, given).has(&column.name))
+        };
+        let columns: Vec<_> = self.columns.iter().filter(is_given).cloned().collect();
+        let guard = guard.map(|guard| sql!("\nwhere {guard}")).unwrap_or_default();
+        let parts = entries.iter().map(|(action, given, rows)| {
+            let given = Columns::new(dialect, given);
+            let values = Sql::list(columns.iter().map(|column| given.value_for(column)));
+            sql!(
+                "select {version}, {}, {values}\nfrom {rows} as journaled{guard}",
+                action.literal()
+            )
+        });
         store.write(&sql!(
-            "
-            insert into {} (_dimsnap_version, _dimsnap_action, {})
-            select {version}, {}, {}
-            from {rows} as journaled",
+            "insert into {} (_dimsnap_version, _dimsnap_action, {})\n{}",
             self.table,
-            given.list(),
-            action.literal(),
-            Sql::list(values.map(|column| given.value_for(column)))
+            Columns::new(dialect, &columns).list(),
+            Sql::union_all(parts)
         ))
+    }
+
+    /// Without transactions, a command that failed may have left entries for what it never wrote.
+    pub fn discard_after(store: Store<'_>, version: u64) -> Result<()> {
+        Self::find(store)?.map_or(Ok(()), |Self { table, .. }| {
+            store.write(&sql!("delete from {table} where _dimsnap_version > {version}"))
+        })
     }
 
     /// The entries of some versions, with `_dimsnap_version`, `_dimsnap_action` and `columns`.

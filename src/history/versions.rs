@@ -26,7 +26,7 @@ pub struct Versions<'a> {
     pub commits: Vec<Commit>,
     pub refs: Vec<NamedRef>,
     pub(super) journal: Option<Journal>,
-    /// The table's own, in place of a journal.
+    /// The table's own, where it keeps any.
     pub(super) snapshots: Option<TableSnapshots>,
     /// The table's columns, if it exists.
     columns: Option<Vec<Column>>,
@@ -170,7 +170,7 @@ impl<'a> Versions<'a> {
         let matches = match self.head() {
             Some(head) if self.columns.as_ref() == Some(&head.state.shape.columns) => {
                 match &self.snapshots {
-                    Some(snapshots) => snapshots.is_at(head.snapshot_id()),
+                    Some(snapshots) => head.is_current_in(snapshots),
                     None => self.has_fingerprint_of(head, &self.table_at(head))?,
                 }
             }
@@ -182,7 +182,7 @@ impl<'a> Versions<'a> {
     /// Why undoing later commits would not give `commit`'s rows.
     fn obstacle(&self, commit: &Commit) -> Result<Option<String>> {
         let Some(base) = self.base(commit) else { return Ok(None) };
-        if self.snapshots.is_some() {
+        if self.reads_snapshots() {
             return self.missing_snapshot(base);
         }
         let later = || self.main().filter(|later| later.version > base.version);
@@ -206,6 +206,7 @@ impl<'a> Versions<'a> {
         let has_columns =
             base.state.shape.columns.iter().all(|c| head.state.shape.columns().has(&c.name));
         if has_columns
+            && base.fingerprint.is_some()
             && self.has_fingerprint_of(base, &self.rebuild(base, &self.table_at(head).rows))?
         {
             return Ok(None);
@@ -294,7 +295,7 @@ impl<'a> Versions<'a> {
 
     /// Whether [`Versions::lasting`] can do its work yet.
     pub fn can_last(&self) -> bool {
-        self.journal.is_some() || self.snapshots.is_some()
+        self.journal.is_some() || self.reads_snapshots()
     }
 
     /// A query for the id of every row in which two versions may differ, if that is known.
@@ -302,8 +303,7 @@ impl<'a> Versions<'a> {
         let (base_a, base_b) = (self.base(a.commit)?.version, self.base(b.commit)?.version);
         let versions = base_a.min(base_b) + 1..=base_a.max(base_b);
         let is_unjournaled = |c: &Commit| versions.contains(&c.version) && c.altered_by_hooks;
-        if a.from_copy || b.from_copy || self.snapshots.is_some() || self.main().any(is_unjournaled)
-        {
+        if a.from_copy || b.from_copy || self.reads_snapshots() || self.main().any(is_unjournaled) {
             return None;
         }
         let shape = &self.head()?.state.shape;

@@ -37,7 +37,7 @@ impl RunTime {
     /// As dbt has it, which shows in the ids: a `TIMESTAMP`, or on Trino an instant in the
     /// connection's zone, to the millisecond.
     pub fn timestamp(self) -> Sql {
-        if self.dialect.run_time_type() == self.dialect.timestamp_type() {
+        if !self.dialect.has_zoned_run_time() {
             return Moment::Wall(self.wall).to_sql(self.dialect);
         }
         let digits = if self.utc == self.utc.trunc_subsecs(3) { 3 } else { 6 };

@@ -62,9 +62,9 @@ impl Settler<'_> {
     fn first_time_types(&self) -> Result<[DataType; 2]> {
         let (warehouse, definition) = (self.warehouse, self.definition);
         let dialect = warehouse.dialect();
-        let timestamp = match self.expressions.updated_at {
-            Some(_) => dialect.timestamp_type(),
-            None => dialect.run_time_type(),
+        let timestamp = match (&self.expressions.updated_at, warehouse.lake()) {
+            (None, Some(lake)) => lake.format(&definition.table)?.instant_type(),
+            _ => dialect.timestamp_type(),
         };
         let time =
             self.expressions.updated_at.as_ref().filter(|time| times::is_time(&time.data_type));

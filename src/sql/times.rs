@@ -13,9 +13,9 @@ impl Dialect {
         })
     }
 
-    /// The type that dbt gives time columns when there is no `updated_at`.
-    pub fn run_time_type(self) -> DataType {
-        if self == Self::Trino { self.instant_type() } else { self.timestamp_type() }
+    /// Whether dbt takes the run time as an instant, and not as a time of day.
+    pub fn has_zoned_run_time(self) -> bool {
+        self == Self::Trino
     }
 
     /// `cast`, where an instant's date and time of day are those in the connection's zone.
@@ -62,6 +62,9 @@ impl Dialect {
     /// The smallest value of a date or timestamp type that is greater than `time`.
     pub fn next_instant(self, time: &Sql, data_type: &DataType) -> Sql {
         match (self, data_type.kind()) {
+            (Self::Trino, TypeKind::Timestamp { precision: 3, .. }) => {
+                sql!("date_add('millisecond', 1, cast({time} as {data_type}))")
+            }
             (Self::Trino, TypeKind::Timestamp { .. }) => next_microsecond(time, data_type),
             (Self::Trino, TypeKind::Date) => sql!("date_add('day', 1, {time})"),
             (_, TypeKind::Timestamp { precision: 9, .. }) => {

@@ -3,7 +3,41 @@
 use chrono::NaiveDateTime;
 
 use crate::error::Result;
-use crate::sql::{Relation, Sql};
+use crate::sql::{DataType, Relation, Sql};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum TableFormat {
+    #[default]
+    Iceberg,
+    Delta,
+}
+
+impl TableFormat {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Iceberg => "Iceberg",
+            Self::Delta => "Delta Lake",
+        }
+    }
+
+    /// Whether [`Lake::at`] and [`Lake::restore`] work.
+    pub fn travels_in_time(self) -> bool {
+        self == Self::Iceberg
+    }
+
+    /// The only type that it has for instants.
+    pub fn instant_type(self) -> DataType {
+        DataType::new(match self {
+            Self::Iceberg => "timestamp(6) with time zone",
+            Self::Delta => "timestamp(3) with time zone",
+        })
+    }
+
+    /// Whether a column can change from one type to the other.
+    pub fn widens(self, narrow: &DataType, wide: &DataType) -> bool {
+        narrow == wide || (self == Self::Iceberg && narrow.is_promoted_to(wide))
+    }
+}
 
 /// One state of a table, as its format keeps it.
 #[derive(Clone, Debug)]
@@ -14,17 +48,23 @@ pub struct TableSnapshot {
     pub made_at: NaiveDateTime,
     /// The id of the statement that made it, if this engine did.
     pub statement: Option<String>,
-    /// It has its parent's rows, in other files.
-    pub is_compaction: bool,
+    /// It has its parent's rows, as after a compaction.
+    pub keeps_rows: bool,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct TableSnapshots {
+    pub format: TableFormat,
     pub current: Option<i64>,
     pub all: Vec<TableSnapshot>,
 }
 
 impl TableSnapshots {
+    /// Those of a table that does not exist.
+    pub fn none(format: TableFormat) -> Self {
+        Self { format, ..Self::default() }
+    }
+
     pub fn find(&self, id: i64) -> Option<&TableSnapshot> {
         self.all.iter().find(|snapshot| snapshot.id == id)
     }
@@ -40,12 +80,15 @@ impl TableSnapshots {
 
     /// Whether the table has the rows of snapshot `id`.
     pub fn is_at(&self, id: Option<i64>) -> bool {
-        let mut compactions = self.lineage(self.current).take_while(|it| it.is_compaction);
+        let mut compactions = self.lineage(self.current).take_while(|it| it.keeps_rows);
         self.current == id || (id.is_some() && compactions.any(|it| it.parent == id))
     }
 }
 
 pub trait Lake {
+    /// That of `table`, whether it exists or not.
+    fn format(&self, table: &Relation) -> Result<TableFormat>;
+
     fn snapshots(&self, table: &Relation) -> Result<TableSnapshots>;
 
     /// Something to select from: the table's rows and columns at a snapshot.
@@ -53,7 +96,7 @@ pub trait Lake {
 
     /// A condition that is true while the table is at `snapshot`, and otherwise fails the statement
     /// with `complaint`. The format refuses a write if the table moves after that.
-    fn still_at(&self, table: &Relation, snapshot: Option<i64>, complaint: &str) -> Sql;
+    fn still_at(&self, table: &Relation, snapshot: Option<i64>, complaint: &str) -> Result<Sql>;
 
     /// Runs a statement, but only once `announce` has been told its id and has returned.
     fn execute_announced(
@@ -79,15 +122,15 @@ mod tests {
 
     #[test]
     fn only_compactions_leave_a_table_at_a_snapshot() {
-        let snapshot = |id, is_compaction| TableSnapshot {
+        let snapshot = |id, keeps_rows| TableSnapshot {
             id,
             parent: Some(id - 1),
             made_at: NaiveDateTime::default(),
             statement: None,
-            is_compaction,
+            keeps_rows,
         };
         let all = vec![snapshot(2, true), snapshot(3, false), snapshot(4, true), snapshot(5, true)];
-        let snapshots = TableSnapshots { current: Some(5), all };
+        let snapshots = TableSnapshots { current: Some(5), all, ..Default::default() };
         assert_eq!(
             [1, 2, 3, 4, 5].map(|id| snapshots.is_at(Some(id))),
             [false, false, true, true, true]

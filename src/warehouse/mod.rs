@@ -17,7 +17,7 @@ pub use cancel::{cancel_all, check_cancelled};
 pub use config::{
     ConnectionConfig, DuckDbConfig, PostgresConfig, TrinoConfig, TrinoLogin, TrinoTrust,
 };
-pub use lake::{Lake, TableSnapshot, TableSnapshots};
+pub use lake::{Lake, TableFormat, TableSnapshot, TableSnapshots};
 pub use transaction::{Isolation, Lock, Transaction};
 
 use crate::error::{Error, Result};

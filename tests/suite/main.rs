@@ -9,8 +9,8 @@ mod conformance;
 mod everyday;
 mod files;
 mod fixtures;
-mod iceberg;
 mod input;
+mod lake;
 mod model;
 mod process;
 mod scenario;
@@ -30,6 +30,6 @@ fn main() -> ExitCode {
     files::register(&mut suite);
     fixtures::register(&mut suite);
     everyday::register(&mut suite);
-    iceberg::register(&mut suite);
+    lake::register(&mut suite);
     suite.run()
 }

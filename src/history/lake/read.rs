@@ -14,9 +14,9 @@ impl Versions<'_> {
         let Some(lake) = self.store.warehouse.lake() else { return Ok(self) };
         let snapshots = match table_exists {
             true => lake.snapshots(self.store.table())?,
-            false => TableSnapshots::default(),
+            false => TableSnapshots::none(lake.format(self.store.table())?),
         };
-        if table_exists && !self.head().is_some_and(|head| snapshots.is_at(head.snapshot_id())) {
+        if table_exists && !self.head().is_some_and(|head| head.is_current_in(&snapshots)) {
             let next = self.commits.last().map_or(1, |newest| newest.version + 1);
             let unlogged = intent::find(self.store)?.filter(|intent| intent.version == next);
             if let Some(mut commit) = unlogged.and_then(|it| intent::carried_out(it, &snapshots)) {
@@ -26,6 +26,11 @@ impl Versions<'_> {
         }
         self.snapshots = Some(snapshots);
         Ok(self)
+    }
+
+    /// Whether earlier versions come from the table's snapshots, and not from a journal.
+    pub(in crate::history) fn reads_snapshots(&self) -> bool {
+        self.snapshots.as_ref().is_some_and(|snapshots| snapshots.format.travels_in_time())
     }
 
     /// Why a commit on main cannot be read.
@@ -40,8 +45,8 @@ impl Versions<'_> {
 
     /// The rows of a commit on main, if its snapshot still exists.
     pub(in crate::history) fn at_snapshot(&self, commit: &Commit) -> Option<View> {
-        let (lake, pin, shape) =
-            (self.store.warehouse.lake()?, commit.pin.as_ref()?, &commit.state.shape);
+        let lake = self.store.warehouse.lake().filter(|_| self.reads_snapshots())?;
+        let (pin, shape) = (commit.pin.as_ref()?, &commit.state.shape);
         let rows = match pin.snapshot {
             Some(id) => {
                 let rows = lake.at(self.store.table(), self.snapshots.as_ref()?.find(id)?.id);

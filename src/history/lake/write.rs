@@ -4,6 +4,7 @@ use chrono::{SubsecRound, Utc};
 
 use super::{Pin, intent, statements};
 use crate::error::{Error, Result};
+use crate::history::journal::Journal;
 use crate::history::log::{self, Tips};
 use crate::history::writer::AfterWrite;
 use crate::history::{Commit, Edit, Entry, MAIN, Operation, Shape, Versions, Writer};
@@ -40,14 +41,13 @@ impl Writer<'_> {
         let shape = store.view(columns, head.as_ref().map(|head| &head.state.shape))?.shape;
         let live = sql!("select count(*) from {} where {}", store.table(), shape.is_live());
         self.live_rows = store.warehouse.count(&live)?;
-        let entry = match &head {
-            None => self.first_entry(Operation::Adopt, shape),
-            Some(head) => match self.external_entry(head, shape) {
-                Some(entry) => entry,
+        let mut commit = match &head {
+            None => self.draft(self.first_entry(Operation::Adopt, shape), MAIN),
+            Some(head) => match self.external_commit(head, shape) {
+                Some(commit) => commit,
                 None => return Ok(()),
             },
         };
-        let mut commit = self.draft(entry, MAIN);
         commit.pin = Some(self.pin(lake, self.snapshots.current, columns)?);
         log::seal(&mut commit, head.as_ref(), self.tips.newest.as_ref())?;
         self.tips = Tips { head: Some(commit.clone()), newest: Some(commit.clone()) };
@@ -60,31 +60,51 @@ impl Writer<'_> {
         if self.store.dry_run {
             return Ok(());
         }
-        self.unsaved.drain(..).try_for_each(|commit| log::save(self.store, &commit))
+        for commit in std::mem::take(&mut self.unsaved) {
+            if let Some(parent) = commit.parent.filter(|_| self.keeps_journal()) {
+                Journal::discard_after(self.store, parent)?;
+            }
+            log::save(self.store, &commit)?;
+        }
+        Ok(())
+    }
+
+    /// For a table that exists.
+    fn keeps_journal(&self) -> bool {
+        !self.snapshots.format.travels_in_time()
     }
 
     /// `None` if the table is as `head` left it.
-    fn external_entry(&mut self, head: &Commit, shape: Shape) -> Option<Entry> {
-        let (held, has_same_rows) = (&head.state.shape, self.snapshots.is_at(head.snapshot_id()));
+    fn external_commit(&mut self, head: &Commit, shape: Shape) -> Option<Commit> {
+        let (held, has_same_rows) = (&head.state.shape, head.is_current_in(&self.snapshots));
         if has_same_rows && held.columns == shape.columns {
             return None;
         }
         let mut entry = Entry::following(head, Operation::External);
-        if has_same_rows && held.columns.iter().all(|column| shape.columns().has(&column.name)) {
+        let has_only_grown =
+            has_same_rows && held.columns.iter().all(|column| shape.columns().has(&column.name));
+        if has_only_grown {
             // A run that ended before its rows were written leaves this. The next must still find
             // the columns new.
             let added = shape.data_columns().filter(|column| !held.columns().has(&column.name));
             entry.state.dormant.extend(added.map(|column| column.name.clone()));
             entry.message = Some("columns were added or widened".to_owned());
         } else {
+            let barrier = match self.keeps_journal() {
+                true => ", behind which versions cannot be read or rolled back to",
+                false => "",
+            };
             self.warnings.push(format!(
-                "another writer has changed the table since version {}; recorded as an external commit",
+                "another writer has changed the table since version {}; recorded as an external commit{barrier}",
                 head.version
             ));
             (entry.state.dormant, entry.state.mark) = (Vec::new(), None);
         }
         entry.state.shape = Shape { key: held.key.clone(), ..shape };
-        Some(entry)
+        Some(Commit {
+            undoable: has_only_grown || !self.keeps_journal(),
+            ..self.draft(entry, MAIN)
+        })
     }
 
     /// [`Writer::commit`]. Post-hooks come after the commit point, and cannot undo it.
@@ -98,6 +118,8 @@ impl Writer<'_> {
         let (table, is_new) = (self.store.table().clone(), self.table.is_none());
         let mut commit = self.draft(entry, MAIN);
         let shape = commit.state.shape.clone();
+        self.snapshots.format = lake.format(&table)?;
+        commit.undoable = !(is_new && self.keeps_journal());
         self.check_widenings(&shape)?;
         if self.store.dry_run {
             return self.append_to_main(commit);
@@ -106,7 +128,11 @@ impl Writer<'_> {
             None => Some(self.store.creation(&shape, edit)),
             Some(held) => {
                 self.store.alter(&held.columns, &shape)?;
-                let guard = lake.still_at(&table, self.snapshots.current, OVERTAKEN);
+                let guard = lake.still_at(&table, self.snapshots.current, OVERTAKEN)?;
+                if let Some(head) = self.head().filter(|_| self.keeps_journal()) {
+                    Journal::discard_after(self.store, head.version)?;
+                    edit.record(self.store, &shape, commit.version, Some(&guard))?;
+                }
                 statements::merge(&table, &shape, edit, &guard)
             }
         };
@@ -133,12 +159,14 @@ impl Writer<'_> {
 
     fn check_widenings(&self, shape: &Shape) -> Result<()> {
         let held = self.table.as_ref().map_or(&[][..], |table| &table.columns);
+        let format = self.snapshots.format;
         for Column { name, data_type: wide } in &shape.columns {
             let narrow = Columns::new(shape.dialect, held).named(name).map(|it| &it.data_type);
-            if let Some(narrow) = narrow.filter(|narrow| !narrow.is_promoted_to(wide)) {
+            if let Some(narrow) = narrow.filter(|narrow| !format.widens(narrow, wide)) {
                 return Err(Error::failed(format!(
-                    "cannot widen `{}` from {narrow} to {wide}: Iceberg has no such change of type",
-                    name.name()
+                    "cannot widen `{}` from {narrow} to {wide}: {} has no such change of type",
+                    name.name(),
+                    format.name()
                 ))
                 .hint(format!("cast it to {narrow} in the source, or give it a new name there")));
             }
@@ -161,7 +189,7 @@ impl Writer<'_> {
         // An error does not show that nothing was written: its answer may have been lost.
         let snapshots = match (&outcome, self.table.is_some()) {
             (Err(_), false) if matches!(self.store.describe(), Ok(None)) => {
-                Ok(TableSnapshots::default())
+                Ok(TableSnapshots::none(self.snapshots.format))
             }
             _ => lake.snapshots(self.store.table()),
         };
@@ -197,9 +225,12 @@ impl Writer<'_> {
             table.columns.clone_from(&commit.state.shape.columns);
         }
         if let Some(table) = &self.table {
-            commit.state.shape.columns.clone_from(&table.columns);
+            let written = std::mem::replace(&mut commit.state.shape.columns, table.columns.clone());
             if hooks_ran {
                 self.snapshots = lake.snapshots(self.store.table())?;
+                let is_as_written =
+                    commit.is_current_in(&self.snapshots) && table.columns.starts_with(&written);
+                commit.altered_by_hooks = self.keeps_journal() && !is_as_written;
                 commit.pin = Some(self.pin(lake, self.snapshots.current, &table.columns)?);
             }
         }
@@ -217,7 +248,8 @@ impl Writer<'_> {
     ) -> Option<i64> {
         let mut later = versions.main().filter(|later| later.version > target.version);
         let is_all_ours = later.all(|later| later.operation != Operation::External);
-        Some(self.snapshots.find(target.snapshot_id()?)?.id).filter(|_| is_all_ours)
+        Some(self.snapshots.find(target.snapshot_id()?)?.id)
+            .filter(|_| is_all_ours && !self.keeps_journal())
     }
 
     /// Commits `entry` by making `snapshot` the table's current one.
@@ -244,6 +276,11 @@ impl Writer<'_> {
 
     /// For a commit with `columns`, at a snapshot that was not made for it.
     fn pin(&self, lake: &dyn Lake, snapshot: Option<i64>, columns: &[Column]) -> Result<Pin> {
+        if self.keeps_journal() {
+            let found = snapshot.and_then(|id| self.snapshots.find(id));
+            let statement = found.and_then(|it| it.statement.clone());
+            return Ok(Pin { snapshot, columns: None, statement });
+        }
         let describe = |id| {
             let rows = lake.at(self.store.table(), id);
             self.store.warehouse.describe(&sql!("select * from {rows}"))

@@ -219,10 +219,12 @@ impl From<Reported> for Failure {
             _ => &message,
         };
         let error = match name.as_str() {
-            "ICEBERG_COMMIT_ERROR" => Error::failed(cause)
-                .hint("if another writer committed first, run the command again"),
+            "ICEBERG_COMMIT_ERROR" | "DELTA_LAKE_BAD_WRITE" | "TRANSACTION_CONFLICT" => {
+                Error::failed(cause)
+                    .hint("if another writer committed first, run the command again")
+            }
             "NOT_SUPPORTED" | "COLUMN_TYPE_UNKNOWN" if cause.to_lowercase().contains("type") => {
-                Error::failed(cause).hint("cast the column to a type that Iceberg has")
+                Error::failed(cause).hint("cast the column to a type that the table format has")
             }
             _ => Error::failed(cause),
         };

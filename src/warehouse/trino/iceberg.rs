@@ -3,7 +3,8 @@
 use chrono::{NaiveDateTime, TimeDelta};
 
 use super::Trino;
-use crate::error::{Error, Result};
+use super::lake::{metadata, parse_id};
+use crate::error::Result;
 use crate::sql::{Ident, Relation, Sql, sql};
 use crate::time::parse_wall;
 use crate::warehouse::{Lake, Row, TableSnapshot, TableSnapshots, Warehouse};
@@ -12,110 +13,76 @@ use crate::warehouse::{Lake, Row, TableSnapshot, TableSnapshots, Warehouse};
 /// far from a snapshot that is needed, and is given no longer than this.
 const EXPIRY_MARGIN: TimeDelta = TimeDelta::hours(1);
 
-fn metadata(table: &Relation, part: &str) -> Relation {
-    table.sibling(&format!("{}${part}", table.name.name()))
-}
-
 fn current(table: &Relation) -> Sql {
     sql!("select snapshot_id from {} where name = 'main'", metadata(table, "refs"))
 }
 
-impl Trino {
-    /// The table at its current snapshot, if it is Iceberg's and that snapshot has today's columns.
-    pub(super) fn pinned(&self, table: &Relation) -> Result<Option<Sql>> {
-        let Ok(Some(id)) = self.value(&current(table)) else { return Ok(None) };
-        let rows = self.at(table, parse_id(&id)?);
-        let columns = |rows: &Sql| self.describe(&sql!("select * from {rows}"));
-        Ok((columns(&rows)? == columns(&sql!("{table}"))?).then_some(rows))
-    }
-
-    fn now(&self) -> Result<NaiveDateTime> {
-        let now = sql!("select cast(current_timestamp at time zone 'UTC' as timestamp(3))");
-        parse_wall(&self.value(&now)?.unwrap_or_default())
-    }
+/// The table at its current snapshot, if it is Iceberg's and that snapshot has today's columns.
+pub fn pinned(trino: &Trino, table: &Relation) -> Result<Option<Sql>> {
+    let Ok(Some(id)) = trino.value(&current(table)) else { return Ok(None) };
+    let rows = trino.at(table, parse_id(&id)?);
+    let columns = |rows: &Sql| trino.describe(&sql!("select * from {rows}"));
+    Ok((columns(&rows)? == columns(&sql!("{table}"))?).then_some(rows))
 }
 
-impl Lake for Trino {
-    fn snapshots(&self, table: &Relation) -> Result<TableSnapshots> {
-        let query = sql!(
-            "
-            select snapshot_id, parent_id, cast(committed_at at time zone 'UTC' as timestamp(3)),
-                element_at(summary, 'trino_query_id'), operation
-            from {}
-            union all
-            select snapshot_id, null, null, null, 'current' from ({})",
-            metadata(table, "snapshots"),
-            current(table)
-        );
-        let rows = self.rows(&query).map_err(|error| {
-            error.context(format!("cannot read {} as an Iceberg table", table.label()))
-        })?;
-        let mut snapshots = TableSnapshots::default();
-        for row in &rows {
-            let field = |index| Row::as_slice(row).get(index).and_then(Option::<String>::as_deref);
-            let id = parse_id(field(0).unwrap_or_default())?;
-            match field(4) {
-                Some("current") => snapshots.current = Some(id),
-                operation => snapshots.all.push(TableSnapshot {
-                    id,
-                    parent: field(1).map(parse_id).transpose()?,
-                    made_at: parse_wall(field(2).unwrap_or_default())?,
-                    statement: field(3).map(str::to_owned),
-                    is_compaction: operation == Some("replace"),
-                }),
-            }
+pub fn snapshots(trino: &Trino, table: &Relation) -> Result<TableSnapshots> {
+    let rows = trino.rows(&sql!(
+        "
+        select snapshot_id, parent_id, cast(committed_at at time zone 'UTC' as timestamp(3)),
+            element_at(summary, 'trino_query_id'), operation
+        from {}
+        union all
+        select snapshot_id, null, null, null, 'current' from ({})",
+        metadata(table, "snapshots"),
+        current(table)
+    ))?;
+    let mut snapshots = TableSnapshots::default();
+    for row in &rows {
+        let field = |index| Row::as_slice(row).get(index).and_then(Option::<String>::as_deref);
+        let id = parse_id(field(0).unwrap_or_default())?;
+        match field(4) {
+            Some("current") => snapshots.current = Some(id),
+            operation => snapshots.all.push(TableSnapshot {
+                id,
+                parent: field(1).map(parse_id).transpose()?,
+                made_at: parse_wall(field(2).unwrap_or_default())?,
+                statement: field(3).map(str::to_owned),
+                keeps_rows: operation == Some("replace"),
+            }),
         }
-        Ok(snapshots)
     }
+    Ok(snapshots)
+}
 
-    fn at(&self, table: &Relation, snapshot: i64) -> Sql {
-        sql!("(select * from {table} for version as of {snapshot})")
-    }
+pub fn is_at(table: &Relation, snapshot: Option<i64>) -> Sql {
+    let test = snapshot.map_or(sql!("is null"), |id| sql!("= {id}"));
+    sql!("({}) {test}", current(table))
+}
 
-    fn still_at(&self, table: &Relation, snapshot: Option<i64>, complaint: &str) -> Sql {
-        let test = snapshot.map_or(sql!("is null"), |id| sql!("= {id}"));
-        sql!("if(({}) {test}, true, fail({}))", current(table), Sql::literal(complaint))
-    }
+pub fn restore(trino: &Trino, table: &Relation, snapshot: i64) -> Result<()> {
+    trino.execute(&sql!(
+        "call {}.system.rollback_to_snapshot({}, {}, {snapshot})",
+        Ident::new(trino.catalog_of(table)),
+        Sql::literal(&trino.schema_of(table)),
+        Sql::literal(&table.name.name().to_lowercase())
+    ))
+}
 
-    fn execute_announced(
-        &self,
-        statement: &Sql,
-        announce: &mut dyn FnMut(&str) -> Result<()>,
-    ) -> Result<()> {
-        let statement = self.submit(&statement.text(), &[])?;
-        announce(statement.id())?;
-        statement.finish(&|| self.check_may_go_on(), &mut |_| Ok(()))?;
-        Ok(())
-    }
-
-    fn restore(&self, table: &Relation, snapshot: i64) -> Result<()> {
-        self.execute(&sql!(
-            "call {}.system.rollback_to_snapshot({}, {}, {snapshot})",
-            Ident::new(self.catalog_of(table)),
-            Sql::literal(&self.schema_of(table)),
-            Sql::literal(&table.name.name().to_lowercase())
-        ))
-    }
-
-    fn expire(&self, table: &Relation, cutoff: NaiveDateTime, kept: &[i64]) -> Result<()> {
-        let cutoff = cutoff.min(oldest_needed(&self.snapshots(table)?, kept));
-        let age = (self.now()? - cutoff).num_seconds().max(0);
-        let limit = format!("{}s", EXPIRY_MARGIN.num_seconds());
-        let properties = [
-            (format!("{}.expire_snapshots_min_retention", self.catalog_of(table)), "0s"),
-            ("query_max_run_time".to_owned(), limit.as_str()),
-        ];
-        let expire =
-            sql!("alter table {table} execute expire_snapshots(retention_threshold => '{age}s')");
-        self.run(&expire.text(), &properties, &mut |_| Ok(()))?;
-        // Its default of a week spares the files of a write that is still under way.
-        self.execute(&sql!("alter table {table} execute remove_orphan_files"))
-    }
-
-    fn tidy(&self, table: &Relation) -> Result<()> {
-        self.execute(&sql!("alter table {table} execute optimize"))?;
-        self.execute(&sql!("alter table {table} execute expire_snapshots"))
-    }
+pub fn expire(trino: &Trino, table: &Relation, cutoff: NaiveDateTime, kept: &[i64]) -> Result<()> {
+    let cutoff = cutoff.min(oldest_needed(&snapshots(trino, table)?, kept));
+    let now = sql!("select cast(current_timestamp at time zone 'UTC' as timestamp(3))");
+    let now = parse_wall(&trino.value(&now)?.unwrap_or_default())?;
+    let age = (now - cutoff).num_seconds().max(0);
+    let limit = format!("{}s", EXPIRY_MARGIN.num_seconds());
+    let properties = [
+        (format!("{}.expire_snapshots_min_retention", trino.catalog_of(table)), "0s"),
+        ("query_max_run_time".to_owned(), limit.as_str()),
+    ];
+    let expire =
+        sql!("alter table {table} execute expire_snapshots(retention_threshold => '{age}s')");
+    trino.run(&expire.text(), &properties, &mut |_| Ok(()))?;
+    // Its default of a week spares the files of a write that is still under way.
+    trino.execute(&sql!("alter table {table} execute remove_orphan_files"))
 }
 
 /// The time up to which expiry by age harms none of `kept`. One that was rolled back also needs
@@ -131,10 +98,6 @@ fn oldest_needed(snapshots: &TableSnapshots, kept: &[i64]) -> NaiveDateTime {
     needed.map(|it| it.made_at - EXPIRY_MARGIN).min().unwrap_or(NaiveDateTime::MAX)
 }
 
-fn parse_id(text: &str) -> Result<i64> {
-    text.parse().map_err(|_| Error::failed(format!("Trino gave `{text}` for a snapshot's id")))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -147,11 +110,15 @@ mod tests {
             parent,
             made_at: day(id),
             statement: None,
-            is_compaction: false,
+            keeps_rows: false,
         };
         // 2 and 3 were rolled back.
         let all = [(1, None), (2, Some(1)), (3, Some(2)), (4, Some(1)), (5, Some(4))];
-        let snapshots = TableSnapshots { current: Some(5), all: all.map(snapshot).to_vec() };
+        let snapshots = TableSnapshots {
+            current: Some(5),
+            all: all.map(snapshot).to_vec(),
+            ..Default::default()
+        };
         assert_eq!(oldest_needed(&snapshots, &[5]), NaiveDateTime::MAX);
         assert_eq!(oldest_needed(&snapshots, &[4, 5]), day(4) - EXPIRY_MARGIN);
         assert_eq!(oldest_needed(&snapshots, &[3, 5]), day(2) - EXPIRY_MARGIN);

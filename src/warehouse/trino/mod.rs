@@ -1,22 +1,25 @@
-//! Trino, over Iceberg catalogs. Every statement commits by itself.
+//! Trino, over Iceberg and Delta Lake catalogs. Every statement commits by itself.
 
 mod client;
+mod delta;
 mod http;
 mod iceberg;
+mod lake;
 mod lease;
 mod scratch;
 #[cfg(test)]
 mod tests;
 mod values;
 
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use self::client::{Client, Failure, Statement};
 use self::lease::Lease;
 use self::scratch::Name;
 use super::{
-    ConnectOptions, Isolation, Lake, RowSink, RowSource, Table, TableKind, TrinoConfig, Warehouse,
-    check_cancelled, locked, text_columns,
+    ConnectOptions, Isolation, Lake, RowSink, RowSource, Table, TableFormat, TableKind,
+    TrinoConfig, Warehouse, check_cancelled, locked, text_columns,
 };
 use crate::error::{Error, Result};
 use crate::sql::tokens::split_statements;
@@ -42,7 +45,8 @@ struct Held {
     leases: Vec<(Lease, u32)>,
     staged: Vec<Relation>,
     tables_made: u64,
-    iceberg_catalogs: Vec<String>,
+    /// By catalog.
+    formats: HashMap<String, TableFormat>,
 }
 
 impl Trino {
@@ -91,30 +95,6 @@ impl Trino {
         folded(table.schema.as_ref().or(self.home.schema.as_ref()))
     }
 
-    /// Nothing is ever written to another kind of catalog.
-    fn require_iceberg(&self, table: &Relation) -> Result<()> {
-        let catalog = self.catalog_of(table);
-        if locked(&self.held).iceberg_catalogs.contains(&catalog) {
-            return Ok(());
-        }
-        let name = Sql::literal(&catalog);
-        let query =
-            sql!("select connector_name from system.metadata.catalogs where catalog_name = {name}");
-        let problem = match self.value(&query)?.as_deref() {
-            Some("iceberg") => {
-                locked(&self.held).iceberg_catalogs.push(catalog);
-                return Ok(());
-            }
-            Some("delta_lake" | "delta-lake") => "holds Delta Lake tables".to_owned(),
-            Some(connector) => format!("uses the `{connector}` connector"),
-            None => "does not exist".to_owned(),
-        };
-        Err(Error::failed(format!(
-            "the catalog `{catalog}` {problem}, and on Trino dimsnap writes only Iceberg tables"
-        ))
-        .hint("name an Iceberg catalog in `database`; a snapshot's source may be in any catalog"))
-    }
-
     /// Runs the statement that creates a scratch table, making its schema if need be.
     fn create_in_schema(
         &self,
@@ -122,7 +102,7 @@ impl Trino {
         statement: &Sql,
         properties: &[(String, &str)],
     ) -> Result<()> {
-        self.require_iceberg(table)?;
+        self.format(table)?;
         let create = || self.run(&statement.text(), properties, &mut |_| Ok(())).map(drop);
         match create() {
             Err(failure) if failure.name.ends_with("NOT_FOUND") && !self.has_schema(table)? => {
@@ -153,8 +133,11 @@ impl Trino {
             held.staged.push(table.clone());
             table
         };
-        let statistics =
-            format!("{}.collect_extended_statistics_on_write", self.catalog_of(&table));
+        let statistics = match self.format(&table)? {
+            TableFormat::Iceberg => "collect_extended_statistics_on_write",
+            TableFormat::Delta => "extended_statistics_collect_on_write",
+        };
+        let statistics = format!("{}.{statistics}", self.catalog_of(&table));
         let statement = sql!("create table {table} {definition}");
         self.create_in_schema(&table, &statement, &[(statistics, "false")])?;
         Ok(table)
@@ -213,7 +196,7 @@ impl Warehouse for Trino {
     }
 
     fn held_still(&self, table: &Relation) -> Result<Option<Sql>> {
-        self.pinned(table)
+        iceberg::pinned(self, table)
     }
 
     fn stage(&self, purpose: &'static str, query: &Sql) -> Result<Relation> {
@@ -256,7 +239,7 @@ impl Warehouse for Trino {
     }
 
     fn ensure_schema(&self, table: &Relation) -> Result<()> {
-        self.require_iceberg(table)?;
+        self.format(table)?;
         // Even `if not exists` needs the right to create schemas, and races with itself.
         if self.has_schema(table)? {
             return Ok(());

@@ -11,18 +11,23 @@ use super::{Cluster, Row, duck, postgres, trino};
 pub enum Engine {
     DuckDb,
     Postgres,
+    /// With Iceberg tables.
     Trino,
+    /// Trino with Delta Lake tables.
+    Delta,
 }
 
 impl Engine {
     /// The engines with transactions, which every test runs on unless it says otherwise.
     pub const ALL: &[Self] = &[Self::DuckDb, Self::Postgres];
+    pub const LAKES: &[Self] = &[Self::Trino, Self::Delta];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::DuckDb => "duckdb",
             Self::Postgres => "postgres",
             Self::Trino => "trino",
+            Self::Delta => "delta",
         }
     }
 
@@ -32,7 +37,7 @@ impl Engine {
         let installed = match self {
             Self::DuckDb => true,
             Self::Postgres => Cluster::is_installed(),
-            Self::Trino => trino::server_folder().is_some(),
+            Self::Trino | Self::Delta => trino::server_folder().is_some(),
         };
         !installed && std::env::var_os(required).is_none_or(|value| value.is_empty())
     }
@@ -41,7 +46,8 @@ impl Engine {
         match self {
             Self::DuckDb => Box::new(duck::File::in_project(project)),
             Self::Postgres => Box::new(postgres::Scratch::create(Cluster::shared())),
-            Self::Trino => Box::new(trino::Catalog::emptied()),
+            Self::Trino => Box::new(trino::Catalog::emptied("iceberg")),
+            Self::Delta => Box::new(trino::Catalog::emptied("delta")),
         }
     }
 }

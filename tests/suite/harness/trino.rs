@@ -1,4 +1,4 @@
-//! Trino: the Iceberg catalog of a server that `scripts/trino` started, one test at a time.
+//! Trino: a catalog of a server that `scripts/trino` started, one test at a time.
 
 use std::path::PathBuf;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
@@ -15,17 +15,19 @@ pub fn server_folder() -> Option<PathBuf> {
 
 /// A new catalog would start with cold code, so tests take turns in one.
 pub struct Catalog {
+    name: &'static str,
     port: u16,
     _turn: MutexGuard<'static, ()>,
 }
 
 impl Catalog {
-    pub fn emptied() -> Self {
+    pub fn emptied(name: &'static str) -> Self {
         static TURN: Mutex<()> = Mutex::new(());
         let folder = server_folder().expect("run `scripts/test --trino`");
         let url = std::fs::read_to_string(folder.join("url")).unwrap();
         let port = url.trim().rsplit_once(':').unwrap().1.parse().unwrap();
-        let catalog = Self { port, _turn: TURN.lock().unwrap_or_else(PoisonError::into_inner) };
+        let catalog =
+            Self { name, port, _turn: TURN.lock().unwrap_or_else(PoisonError::into_inner) };
         let mut session = catalog.connect();
         for schema in session.query("show schemas").into_iter().flatten().flatten() {
             if schema != "information_schema" {
@@ -39,7 +41,7 @@ impl Catalog {
 impl Database for Catalog {
     fn connect(&self) -> Box<dyn Session> {
         let agent = ureq::Agent::config_builder().proxy(None).build().new_agent();
-        Box::new(Client { agent, port: self.port })
+        Box::new(Client { agent, port: self.port, catalog: self.name })
     }
 
     fn profile(&self) -> Value {
@@ -48,12 +50,12 @@ impl Database for Catalog {
             "host": "127.0.0.1",
             "port": self.port,
             "user": "tester",
-            "database": "iceberg",
+            "database": self.name,
         })
     }
 
     fn url(&self) -> String {
-        format!("trino://tester@127.0.0.1:{}/iceberg", self.port)
+        format!("trino://tester@127.0.0.1:{}/{}", self.port, self.name)
     }
 
     fn is_exclusive(&self) -> bool {
@@ -74,6 +76,7 @@ impl Database for Catalog {
 struct Client {
     agent: ureq::Agent,
     port: u16,
+    catalog: &'static str,
 }
 
 impl Client {
@@ -82,7 +85,7 @@ impl Client {
             .agent
             .post(format!("http://127.0.0.1:{}/v1/statement", self.port))
             .header("X-Trino-User", "suite")
-            .header("X-Trino-Catalog", "iceberg")
+            .header("X-Trino-Catalog", self.catalog)
             .header("X-Trino-Time-Zone", "UTC")
             .header("X-Trino-Client-Capabilities", "PARAMETRIC_DATETIME")
             .send(statement);

@@ -1,11 +1,11 @@
-//! What only Trino has: commits without transactions, and versions that are Iceberg's snapshots.
+//! What only Trino has: commits without transactions, and tables in Iceberg and Delta Lake.
 
 mod gate;
 mod interrupted;
 mod peers;
 mod versions;
 
-use crate::harness::{Sandbox, Suite, TABLE, lines};
+use crate::harness::{Engine, Sandbox, Suite, TABLE, assert_rows, lines};
 
 const CONFIG: &str = "{unique_key: id, strategy: check, check_cols: all, hard_deletes: invalidate}";
 const HISTORY: &str = "id, value, dbt_valid_from, dbt_valid_to";
@@ -40,6 +40,14 @@ fn current_snapshot(sandbox: &Sandbox) -> String {
 }
 
 #[track_caller]
+fn assert_version(sandbox: &Sandbox, at: &str, rows: &str) {
+    let read = sandbox.run(&format!("query items_snapshot --all --at {at} --format json"));
+    assert_rows(rows, &read.fields(&HISTORY.split(", ").collect::<Vec<_>>()));
+}
+
+#[track_caller]
 fn assert_nothing_left_behind(sandbox: &Sandbox) {
-    assert_eq!(sandbox.tables_in("analytics"), ["analytics._dimsnap_log_items_snapshot", TABLE]);
+    let mut tables = sandbox.tables_in("analytics");
+    tables.retain(|name| !(sandbox.engine == Engine::Delta && name.contains("_dimsnap_journal_")));
+    assert_eq!(tables, ["analytics._dimsnap_log_items_snapshot", TABLE]);
 }

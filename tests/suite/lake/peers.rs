@@ -25,7 +25,8 @@ fn programs() -> Option<PathBuf> {
 
 pub fn register(suite: &mut Suite) {
     suite.needing(programs().is_some(), |suite| {
-        tests!(suite, &[Engine::Trino], [dbt_takes_turns, pyiceberg_reads_each_version]);
+        tests!(suite, Engine::LAKES, [dbt_takes_turns]);
+        tests!(suite, &[Engine::Trino], [pyiceberg_reads_each_version]);
     });
 }
 

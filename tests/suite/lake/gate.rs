@@ -41,7 +41,7 @@ pub struct Gate(Arc<Shared>);
 
 impl Gate {
     /// Starts `dimsnap <line>`, and returns once it is stopped at the first statement that starts
-    /// with `statement`.
+    /// with `statement`, in which `$catalog` stands for the sandbox's.
     pub fn stop<'a>(
         sandbox: &'a Sandbox,
         line: &str,
@@ -49,10 +49,11 @@ impl Gate {
         moment: Moment,
     ) -> (Self, Running<'a>) {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let url = format!("trino://tester@{}/iceberg/analytics", listener.local_addr().unwrap());
+        let catalog = sandbox.profile()["database"].as_str().unwrap().to_owned();
+        let url = format!("trino://tester@{}/{catalog}/analytics", listener.local_addr().unwrap());
         let shared = Arc::new(Shared {
             server: format!("127.0.0.1:{}", sandbox.profile()["port"]),
-            statement: statement.to_owned(),
+            statement: statement.replace("$catalog", &catalog),
             moment,
             id: Mutex::default(),
             phase: Mutex::new(Phase::Watching),

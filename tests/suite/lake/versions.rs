@@ -1,11 +1,12 @@
-//! Versions as Iceberg's snapshots, and what Trino is not asked to do.
+//! Versions as Iceberg's snapshots or through Delta's journal, and what Trino is not asked to do.
 
 use serde_json::json;
 
 use super::{
-    CONFIG, FIRST, HISTORY, SECOND, SECOND_RUN, assert_nothing_left_behind, current_snapshot, start,
+    CONFIG, FIRST, HISTORY, SECOND, SECOND_RUN, assert_nothing_left_behind, assert_version,
+    current_snapshot, start,
 };
-use crate::harness::{Engine, Sandbox, Suite, TABLE, assert_rows, from_yaml, lines};
+use crate::harness::{Engine, Sandbox, Suite, TABLE, from_yaml, lines};
 use crate::tests;
 
 pub fn register(suite: &mut Suite) {
@@ -15,19 +16,21 @@ pub fn register(suite: &mut Suite) {
         [
             versions_are_read_and_restored_as_snapshots,
             expiry_spares_tags_and_then_frees_snapshots,
-            a_branch_is_published_after_main_has_moved,
             columns_come_and_go_with_versions,
             properties_and_compaction,
-            a_failed_post_hook_leaves_its_commit,
             refusals_name_what_is_missing,
         ]
     );
-}
-
-#[track_caller]
-fn assert_version(sandbox: &Sandbox, at: &str, rows: &str) {
-    let read = sandbox.run(&format!("query items_snapshot --all --at {at} --format json"));
-    assert_rows(rows, &read.fields(&HISTORY.split(", ").collect::<Vec<_>>()));
+    tests!(
+        suite,
+        Engine::LAKES,
+        [a_branch_is_published_after_main_has_moved, a_failed_post_hook_leaves_its_commit]
+    );
+    tests!(
+        suite,
+        &[Engine::Delta],
+        [versions_are_read_and_restored_by_the_journal, a_table_made_anew_is_another_writers]
+    );
 }
 
 fn snapshots(sandbox: &Sandbox) -> u64 {
@@ -69,6 +72,40 @@ fn versions_are_read_and_restored_as_snapshots(sandbox: &Sandbox) {
     );
     sandbox.run("verify items_snapshot").never_shows("warn");
     assert_nothing_left_behind(sandbox);
+}
+
+fn versions_are_read_and_restored_by_the_journal(sandbox: &Sandbox) {
+    start(sandbox);
+    sandbox.run("tag create items_snapshot january");
+    sandbox.run(SECOND_RUN);
+    sandbox.execute(&format!("alter table {TABLE} execute optimize"));
+    assert_version(sandbox, "january", FIRST);
+    sandbox.run("rollback items_snapshot --to 1").never_shows("warning:");
+    sandbox.assert_history(HISTORY, FIRST);
+    assert_version(sandbox, "2", SECOND);
+    let merges = "select version from analytics.\"items_snapshot$history\" where operation = 'MERGE' order by 1";
+    let [run, rollback] = lines(&sandbox.query(merges)).try_into().unwrap();
+    let ids = format!("version | snapshot_id\n1 | 0\n2 | {run}\n3 | {rollback}");
+    sandbox.run("log items_snapshot --format json").gives(&ids);
+    sandbox.run("verify items_snapshot").prints("digest of tag january");
+
+    sandbox.run("tag drop items_snapshot january");
+    sandbox.run("expire items_snapshot --older-than now --retain-last 1");
+    assert_eq!(sandbox.count("analytics._dimsnap_journal_items_snapshot"), 0);
+    sandbox.recreate_source("id bigint, value text");
+    sandbox.load("(5000000000, 'A')");
+    sandbox.refuses("snapshot", 1, &["from integer to bigint: Delta Lake has no such change"]);
+}
+
+/// Its only version has the number of the first table's.
+fn a_table_made_anew_is_another_writers(sandbox: &Sandbox) {
+    start(sandbox);
+    sandbox.execute(&format!(
+        "create table raw.copy as select * from {TABLE} where id = 1;
+        drop table {TABLE};
+        create table {TABLE} as select * from raw.copy"
+    ));
+    sandbox.refuses("query items_snapshot --at 1", 1, &["another writer has changed the table"]);
 }
 
 fn expiry_spares_tags_and_then_frees_snapshots(sandbox: &Sandbox) {
@@ -165,9 +202,8 @@ fn refusals_name_what_is_missing(sandbox: &Sandbox) {
         .run()
         .exits(1)
         .says("`forget` is not available on Trino");
-    sandbox.write_profile("shop", &json!({"database": "delta"}));
-    sandbox.command("snapshot").run().exits(1).says("Delta Lake");
-    assert_rows("information_schema", &sandbox.query("show schemas from delta"));
+    sandbox.write_profile("shop", &json!({"database": "system"}));
+    sandbox.command("snapshot").run().exits(1).says("only Iceberg and Delta Lake tables");
     for (setting, value, named) in [
         ("meta", json!({"dimsnap": {"scd_id_hash": "blake3"}}), "`scd_id_hash: blake3` is not"),
         ("grants", json!({"select": ["reader"]}), "`grants` is not"),

@@ -1,13 +1,15 @@
 //! Rivals, and commands that die or stall at each step of a commit.
 
 use super::gate::{Gate, Moment};
-use super::{FIRST, HISTORY, SECOND, SECOND_RUN, assert_nothing_left_behind, start};
+use super::{
+    FIRST, HISTORY, SECOND, SECOND_RUN, assert_nothing_left_behind, assert_version, start,
+};
 use crate::harness::{Engine, Sandbox, Suite, TABLE, wait_until};
 use crate::tests;
 
-const MERGE: &str = r#"merge into "iceberg"."analytics"."items_snapshot""#;
-const LOG: &str = r#"merge into "iceberg"."analytics"."_dimsnap_log_"#;
-const WITHDRAWAL: &str = r#"drop table if exists "iceberg"."analytics"."_dimsnap_intent_"#;
+const MERGE: &str = r#"merge into "$catalog"."analytics"."items_snapshot""#;
+const LOG: &str = r#"merge into "$catalog"."analytics"."_dimsnap_log_"#;
+const WITHDRAWAL: &str = r#"drop table if exists "$catalog"."analytics"."_dimsnap_intent_"#;
 
 pub fn register(suite: &mut Suite) {
     for (name, statement, moment) in [
@@ -17,20 +19,16 @@ pub fn register(suite: &mut Suite) {
         ("before_its_log_row", LOG, Moment::Unsent),
         ("after_its_log_row", WITHDRAWAL, Moment::Unsent),
     ] {
-        suite.add(
-            &[Engine::Trino],
-            &format!("iceberg::interrupted::killed_{name}"),
-            move |sandbox| {
-                start(sandbox);
-                kill(sandbox, SECOND_RUN, statement, moment);
-                sandbox.run(SECOND_RUN).never_shows("warning:");
-                assert_ran_once(sandbox);
-            },
-        );
+        suite.add(Engine::LAKES, &format!("lake::interrupted::killed_{name}"), move |sandbox| {
+            start(sandbox);
+            kill(sandbox, SECOND_RUN, statement, moment);
+            sandbox.run(SECOND_RUN).never_shows("warning:");
+            assert_ran_once(sandbox);
+        });
     }
     tests!(
         suite,
-        &[Engine::Trino],
+        Engine::LAKES,
         [
             a_merge_that_outlives_its_client_is_logged,
             killed_after_creating_the_table,
@@ -58,6 +56,7 @@ fn assert_ran_once(sandbox: &Sandbox) {
         2 | snapshot | 1 | 1 | 1",
     );
     assert_eq!(sandbox.count("analytics._dimsnap_log_items_snapshot"), 2);
+    assert_version(sandbox, "1", FIRST);
     assert_nothing_left_behind(sandbox);
 }
 
@@ -93,6 +92,7 @@ fn killed_after_adding_a_column(sandbox: &Sandbox) {
         2 | null | 2026-02-01
         2 | x | null",
     );
+    assert_version(sandbox, "1", FIRST);
     assert_nothing_left_behind(sandbox);
 }
 
@@ -108,7 +108,7 @@ fn killed_after_rolling_back(sandbox: &Sandbox) {
 
 fn ctrl_c_cancels_and_cleans_up(sandbox: &Sandbox) {
     start(sandbox);
-    let staging = r#"create table "iceberg"."analytics"."_dimsnap_intent_"#;
+    let staging = r#"create table "$catalog"."analytics"."_dimsnap_intent_"#;
     let (gate, running) = Gate::stop(sandbox, SECOND_RUN, staging, Moment::Unsent);
     running.interrupt();
     gate.open();
@@ -138,7 +138,10 @@ fn a_run_that_is_overtaken_writes_nothing(sandbox: &Sandbox) {
 
     sandbox.run(SECOND_RUN).says("external commit");
     sandbox.assert_history(HISTORY, &SECOND.replace('B', "Z"));
-    sandbox.run("query items_snapshot --at 1 --format json").gives("id | value\n1 | A\n2 | B");
+    match sandbox.engine {
+        Engine::Delta => drop(sandbox.refuses("query items_snapshot --at 1", 1, &["external"])),
+        _ => assert_version(sandbox, "1", FIRST),
+    }
 }
 
 fn a_stalled_run_loses_its_lease_and_writes_nothing(sandbox: &Sandbox) {

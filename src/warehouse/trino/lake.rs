@@ -1,0 +1,99 @@
+//! What the two table formats have in common.
+
+use chrono::NaiveDateTime;
+
+use super::{Trino, delta, iceberg};
+use crate::error::{Error, Result};
+use crate::sql::{Relation, Sql, sql};
+use crate::warehouse::{Lake, TableFormat, TableSnapshots, Warehouse, locked};
+
+impl Lake for Trino {
+    /// Nothing is ever written to another kind of catalog.
+    fn format(&self, table: &Relation) -> Result<TableFormat> {
+        let catalog = self.catalog_of(table);
+        if let Some(format) = locked(&self.held).formats.get(&catalog) {
+            return Ok(*format);
+        }
+        let name = Sql::literal(&catalog);
+        let query =
+            sql!("select connector_name from system.metadata.catalogs where catalog_name = {name}");
+        let refusal = |problem: &str| {
+            Error::failed(format!(
+                "the catalog `{catalog}` {problem}, and on Trino dimsnap writes only Iceberg and Delta Lake tables"
+            ))
+            .hint("name such a catalog in `database`; a snapshot's source may be in any catalog")
+        };
+        let format = match self.value(&query)?.as_deref() {
+            Some("iceberg") => TableFormat::Iceberg,
+            Some("delta_lake" | "delta-lake") => TableFormat::Delta,
+            Some(connector) => return Err(refusal(&format!("uses the `{connector}` connector"))),
+            None => return Err(refusal("does not exist")),
+        };
+        locked(&self.held).formats.insert(catalog, format);
+        Ok(format)
+    }
+
+    fn snapshots(&self, table: &Relation) -> Result<TableSnapshots> {
+        let format = self.format(table)?;
+        let found = match format {
+            TableFormat::Iceberg => iceberg::snapshots(self, table),
+            TableFormat::Delta => delta::snapshots(self, table),
+        };
+        found.map_err(|error| {
+            error.context(format!("cannot read {} as a table of {}", table.label(), format.name()))
+        })
+    }
+
+    fn at(&self, table: &Relation, snapshot: i64) -> Sql {
+        sql!("(select * from {table} for version as of {snapshot})")
+    }
+
+    fn still_at(&self, table: &Relation, snapshot: Option<i64>, complaint: &str) -> Result<Sql> {
+        let test = match self.format(table)? {
+            TableFormat::Iceberg => iceberg::is_at(table, snapshot),
+            TableFormat::Delta => delta::is_at(table, snapshot),
+        };
+        Ok(sql!("if({test}, true, fail({}))", Sql::literal(complaint)))
+    }
+
+    fn execute_announced(
+        &self,
+        statement: &Sql,
+        announce: &mut dyn FnMut(&str) -> Result<()>,
+    ) -> Result<()> {
+        let statement = self.submit(&statement.text(), &[])?;
+        announce(statement.id())?;
+        statement.finish(&|| self.check_may_go_on(), &mut |_| Ok(()))?;
+        Ok(())
+    }
+
+    fn restore(&self, table: &Relation, snapshot: i64) -> Result<()> {
+        iceberg::restore(self, table, snapshot)
+    }
+
+    fn expire(&self, table: &Relation, cutoff: NaiveDateTime, kept: &[i64]) -> Result<()> {
+        match self.format(table)? {
+            TableFormat::Iceberg => iceberg::expire(self, table, cutoff, kept),
+            // Other engines' time travel needs its old files, and ours does not.
+            TableFormat::Delta => Ok(()),
+        }
+    }
+
+    fn tidy(&self, table: &Relation) -> Result<()> {
+        self.execute(&sql!("alter table {table} execute optimize"))?;
+        match self.format(table)? {
+            TableFormat::Iceberg => {
+                self.execute(&sql!("alter table {table} execute expire_snapshots"))
+            }
+            TableFormat::Delta => Ok(()),
+        }
+    }
+}
+
+pub fn metadata(table: &Relation, part: &str) -> Relation {
+    table.sibling(&format!("{}${part}", table.name.name()))
+}
+
+pub fn parse_id(text: &str) -> Result<i64> {
+    text.parse().map_err(|_| Error::failed(format!("Trino gave `{text}` for a snapshot's id")))
+}
