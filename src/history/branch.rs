@@ -112,12 +112,15 @@ pub fn publish(
         }
         _ => return Err(conflict(name, "main was created after it")),
     };
-    let commit = writer.commit(entry, &edit, Some(after))?;
-    named.version = commit.version;
-    refs::put(writer.store, &named)?;
-    versions.refs.retain(|other| other.name != name);
-    expire::release_unheld(&versions)?;
-    Ok(Some(commit))
+    named.version = writer.next_version();
+    let commit = writer.commit(entry, &edit, Some(after));
+    // Without transactions, a post-hook fails after the commit.
+    if writer.head().is_some_and(|head| head.version == named.version) {
+        refs::put(writer.store, &named)?;
+        versions.refs.retain(|other| other.name != name);
+        expire::release_unheld(&versions)?;
+    }
+    commit.map(Some)
 }
 
 /// Rows that are new to the table, and empty where the source had no column, are opened as a run

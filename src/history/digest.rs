@@ -16,6 +16,8 @@ impl Versions<'_> {
             TypeKind::Timestamp { zoned: true, .. } => {
                 sql!("cast({name} at time zone 'UTC' as varchar)")
             }
+            // Trino cannot cast every nested value to text, but it sends each as text.
+            TypeKind::Other if warehouse.lake().is_some() => sql!("{name}"),
             _ => view.shape.dialect.as_text(name, data_type),
         };
         let texts = Sql::list(view.shape.columns.iter().map(text));

@@ -6,7 +6,7 @@ use chrono::{NaiveDateTime, Utc};
 
 use super::{Commit, NamedRef, RefKind, Versions, Writer, log, refs};
 use crate::error::Result;
-use crate::sql::sql;
+use crate::sql::{Sql, sql};
 
 #[derive(Default)]
 pub struct Freed {
@@ -55,6 +55,7 @@ pub fn expire(writer: &Writer<'_>, cutoff: NaiveDateTime, retain_last: u64) -> R
     let oldest = live.filter_map(|commit| versions.base(commit)).map(|base| base.version).min();
     if let (Some(journal), Some(oldest)) = (&versions.journal, oldest) {
         let newest = writer.next_version();
+        let guard = store.warehouse.lake().map(|lake| writer.guard(lake)).transpose()?;
         let starts_there = |named: &&NamedRef| {
             let base = log::find(&versions.commits, named.version)
                 .and_then(|commit| versions.base(commit));
@@ -63,8 +64,13 @@ pub fn expire(writer: &Writer<'_>, cutoff: NaiveDateTime, retain_last: u64) -> R
         };
         freed.held_by = versions.refs.iter().find(starts_there).map(NamedRef::label);
         let unneeded = sql!(
-            "from {} where _dimsnap_version <= {oldest} or _dimsnap_version >= {newest}",
-            journal.table
+            "from {} where {}",
+            journal.table,
+            Sql::all(
+                [sql!("(_dimsnap_version <= {oldest} or _dimsnap_version >= {newest})")]
+                    .into_iter()
+                    .chain(guard)
+            )
         );
         freed.journal_rows = store.warehouse.count(&sql!("select count(*) {unneeded}"))?;
         store.write(&sql!("delete {unneeded}"))?;

@@ -66,6 +66,11 @@ impl Journal {
             // Another writer may have changed the type at will; text holds anything.
             let fitting = common_type(shape.dialect, &held.data_type, &column.data_type);
             let fitting = fitting.unwrap_or_else(|| shape.dialect.text_type());
+            if fitting != held.data_type && store.warehouse.lake().is_some() {
+                // Only a table made anew has other types there, and nothing is undone across that.
+                store.write(&sql!("drop table {}", journal.table))?;
+                return Self::fit(store, shape);
+            }
             if fitting != held.data_type {
                 held.data_type = fitting;
                 store.warehouse.widen(&journal.table, held)?;
@@ -108,9 +113,9 @@ impl Journal {
     }
 
     /// Without transactions, a command that failed may have left entries for what it never wrote.
-    pub fn discard_after(store: Store<'_>, version: u64) -> Result<()> {
+    pub fn discard_after(store: Store<'_>, version: u64, guard: &Sql) -> Result<()> {
         Self::find(store)?.map_or(Ok(()), |Self { table, .. }| {
-            store.write(&sql!("delete from {table} where _dimsnap_version > {version}"))
+            store.write(&sql!("delete from {table} where _dimsnap_version > {version} and {guard}"))
         })
     }
 

@@ -32,7 +32,8 @@ pub struct Versions<'a> {
     columns: Option<Vec<Column>>,
     /// Whether the table is as the head left it.
     matches_head: OnceCell<bool>,
-    /// Queries for the head also undo commits still to come, for SQL that is kept and run later.
+    /// Queries for the head also undo commits still to come: for SQL that is kept and run
+    /// later, and where no transaction holds the table still.
     pub lasting: bool,
 }
 

@@ -207,7 +207,10 @@ impl Resolver<'_> {
             ),
             (_, true) => (
                 "is a number, not a time",
-                format!("cast it, as in `to_timestamp({written})` for seconds since 1970"),
+                format!(
+                    "cast it, as in `{}` for seconds since 1970",
+                    dialect.epoch_example(written)
+                ),
             ),
             _ => (
                 "is not an ISO 8601 time",

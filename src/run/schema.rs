@@ -268,10 +268,7 @@ impl Settler<'_> {
 fn keep_open_ends_of(shape: &mut Shape, zone: &str) {
     if matches!(shape.type_of(&shape.meta.valid_to).kind(), TypeKind::Timestamp { zoned: true, .. })
     {
-        let in_zone = |end: &String| {
-            sql!("cast({} as timestamp) at time zone {}", Sql::expression(end), Sql::literal(zone))
-                .text()
-        };
+        let in_zone = |end: &String| shape.dialect.instant_in(&Sql::expression(end), zone).text();
         let earlier: Vec<_> = shape.open_ends.iter().map(in_zone).collect();
         shape.open_ends.extend(earlier);
     }

@@ -126,6 +126,14 @@ impl Dialect {
         }
     }
 
+    /// SQL that reads `column` as seconds since 1970, to show in a hint.
+    pub fn epoch_example(self, column: &str) -> String {
+        match self {
+            Self::DuckDb | Self::Postgres => format!("to_timestamp({column})"),
+            Self::Trino => format!("from_unixtime({column})"),
+        }
+    }
+
     /// For an engine that skips stored rows by their least and greatest values: SQL for the number
     /// of threads that it scans with.
     pub fn zone_map_threads(self) -> Option<Sql> {
@@ -296,8 +304,10 @@ impl Dialect {
     pub fn as_text(self, value: impl Display, data_type: &DataType) -> Sql {
         match (self, data_type.spelling()) {
             (Self::Trino, "varbinary") => sql!("to_hex({value})"),
-            (Self::Trino, _) if data_type.kind() == TypeKind::Other => {
-                sql!("format('%s', {value})")
+            (Self::Trino, name)
+                if ["array", "map", "row"].iter().any(|it| name.starts_with(it)) =>
+            {
+                sql!("json_format(cast({value} as json))")
             }
             _ => sql!("cast({value} as varchar)"),
         }

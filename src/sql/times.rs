@@ -32,6 +32,15 @@ impl Dialect {
         self.cast_time(value, data_type, &self.timestamp_type())
     }
 
+    /// The instant at which clocks in `zone` show `wall`.
+    pub fn instant_in(self, wall: &Sql, zone: &str) -> Sql {
+        let zone = Sql::literal(zone);
+        match self {
+            Self::DuckDb | Self::Postgres => sql!("cast({wall} as timestamp) at time zone {zone}"),
+            Self::Trino => sql!("with_timezone(cast({wall} as timestamp(6)), {zone})"),
+        }
+    }
+
     /// ISO 8601 text in a form that `cast` reads.
     pub fn castable_time(self, text: &Sql) -> Sql {
         match self {

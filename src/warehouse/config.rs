@@ -72,6 +72,8 @@ pub struct TrinoConfig {
     pub roles: Vec<(String, String)>,
     pub client_tags: Vec<String>,
     pub headers: Vec<(String, String)>,
+    /// One of `headers` holds a credential.
+    pub has_secret_header: bool,
     /// Further attempts after a request gets no answer.
     pub retries: u32,
 }

@@ -95,7 +95,8 @@ pub trait Lake {
     fn at(&self, table: &Relation, snapshot: i64) -> Sql;
 
     /// A condition that is true while the table is at `snapshot`, and otherwise fails the statement
-    /// with `complaint`. The format refuses a write if the table moves after that.
+    /// with `complaint`. The format refuses a write if the table moves after that. The statement
+    /// also fails if a lock of this connection has been taken from it.
     fn still_at(&self, table: &Relation, snapshot: Option<i64>, complaint: &str) -> Result<Sql>;
 
     /// Runs a statement, but only once `announce` has been told its id and has returned.
@@ -104,6 +105,9 @@ pub trait Lake {
         statement: &Sql,
         announce: &mut dyn FnMut(&str) -> Result<()>,
     ) -> Result<()>;
+
+    /// Stops an announced statement if it still runs, and returns when it can no longer commit.
+    fn put_to_rest(&self, statement: &str) -> Result<()>;
 
     /// Makes `snapshot` the current one again. No snapshot is added or removed.
     fn restore(&self, table: &Relation, snapshot: i64) -> Result<()>;

@@ -39,6 +39,10 @@ pub fn find(store: Store<'_>) -> Result<Option<Commit>> {
     }
 }
 
+pub fn statement(intent: &Commit) -> Option<&str> {
+    intent.pin.as_ref()?.statement.as_deref()
+}
+
 /// `intent` with its snapshot, if the table shows that it was carried out.
 pub fn carried_out(mut intent: Commit, snapshots: &TableSnapshots) -> Option<Commit> {
     let pin = intent.pin.as_mut()?;

@@ -24,6 +24,7 @@ impl Versions<'_> {
                 self.commits.push(commit);
             }
         }
+        self.lasting = !snapshots.format.travels_in_time();
         self.snapshots = Some(snapshots);
         Ok(self)
     }

@@ -18,6 +18,7 @@ impl Writer<'_> {
     pub(in crate::history) fn settle(&mut self, lake: &dyn Lake) -> Result<()> {
         let Some(declared) = intent::find(self.store)? else { return Ok(()) };
         if declared.version == self.next_version() && self.table.is_some() {
+            intent::statement(&declared).map_or(Ok(()), |id| lake.put_to_rest(id))?;
             let snapshots = lake.snapshots(self.store.table())?;
             if let Some(commit) = intent::carried_out(declared, &snapshots) {
                 if self.store.definition.settings.timezone.is_none() {
@@ -57,16 +58,21 @@ impl Writer<'_> {
 
     /// Stores what [`Writer::catch_up`] held back so that a refused run would leave no trace.
     pub fn start_writing(&mut self) -> Result<()> {
-        if self.store.dry_run {
+        let Some(lake) = self.store.warehouse.lake().filter(|_| !self.store.dry_run) else {
             return Ok(());
-        }
+        };
         for commit in std::mem::take(&mut self.unsaved) {
             if let Some(parent) = commit.parent.filter(|_| self.keeps_journal()) {
-                Journal::discard_after(self.store, parent)?;
+                Journal::discard_after(self.store, parent, &self.guard(lake)?)?;
             }
             log::save(self.store, &commit)?;
         }
         Ok(())
+    }
+
+    /// A condition that fails its statement if this writer has been overtaken or has lost its lock.
+    pub(in crate::history) fn guard(&self, lake: &dyn Lake) -> Result<Sql> {
+        lake.still_at(self.store.table(), self.snapshots.current, OVERTAKEN)
     }
 
     /// For a table that exists.
@@ -128,9 +134,9 @@ impl Writer<'_> {
             None => Some(self.store.creation(&shape, edit)),
             Some(held) => {
                 self.store.alter(&held.columns, &shape)?;
-                let guard = lake.still_at(&table, self.snapshots.current, OVERTAKEN)?;
+                let guard = self.guard(lake)?;
                 if let Some(head) = self.head().filter(|_| self.keeps_journal()) {
-                    Journal::discard_after(self.store, head.version)?;
+                    Journal::discard_after(self.store, head.version, &guard)?;
                     edit.record(self.store, &shape, commit.version, Some(&guard))?;
                 }
                 statements::merge(&table, &shape, edit, &guard)
@@ -187,13 +193,16 @@ impl Writer<'_> {
             intent::declare(self.store, intent.clone(), &self.tips)
         });
         // An error does not show that nothing was written: its answer may have been lost.
+        let id = intent::statement(&intent).map(str::to_owned);
+        let ended =
+            id.as_ref().filter(|_| outcome.is_err()).map_or(Ok(()), |id| lake.put_to_rest(id));
         let snapshots = match (&outcome, self.table.is_some()) {
             (Err(_), false) if matches!(self.store.describe(), Ok(None)) => {
                 Ok(TableSnapshots::none(self.snapshots.format))
             }
             _ => lake.snapshots(self.store.table()),
         };
-        let snapshots = snapshots.map_err(|error| {
+        let snapshots = ended.and(snapshots).map_err(|error| {
             outcome
                 .clone()
                 .err()
@@ -205,7 +214,9 @@ impl Writer<'_> {
             return Ok(commit.pin);
         }
         if let Err(error) = outcome {
-            intent::withdraw(self.store)?;
+            if intent::find(self.store)?.is_some_and(|it| intent::statement(&it) == id.as_deref()) {
+                intent::withdraw(self.store)?;
+            }
             return Err(error);
         }
         Ok(None)

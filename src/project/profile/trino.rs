@@ -56,16 +56,15 @@ enum Method {
 fn connection(fields: &Fields, root: &Path) -> Result<ConnectionConfig> {
     let login = login(fields)?;
     let scheme = fields.read("http_scheme", |it| it.choice(&[("http", false), ("https", true)]))?;
-    let https = scheme.unwrap_or(!matches!(login, TrinoLogin::None));
     let user = fields.text("impersonation_user")?.or(fields.text("user")?);
     let pairs = |name| -> Result<Vec<_>> {
         fields.fields(name)?.iter().map(|it| Ok((it.name.clone(), it.text()?))).collect()
     };
     let headers = pairs("http_headers")?;
-    headers
-        .iter()
-        .filter(|(name, _)| is_credential(name))
-        .for_each(|(_, value)| register_password(value));
+    let secret_headers: Vec<_> = headers.iter().filter(|(name, _)| is_credential(name)).collect();
+    secret_headers.iter().for_each(|(_, value)| register_password(value));
+    let has_secret_header = !secret_headers.is_empty();
+    let https = scheme.unwrap_or(has_secret_header || !matches!(login, TrinoLogin::None));
     Ok(ConnectionConfig::Trino(TrinoConfig {
         host: required(fields, "host")?,
         port: fields.read("port", Setting::number)?.unwrap_or(if https { 443 } else { 8080 }),
@@ -83,6 +82,7 @@ fn connection(fields: &Fields, root: &Path) -> Result<ConnectionConfig> {
         roles: pairs("roles")?,
         client_tags: fields.read("client_tags", Setting::texts)?.unwrap_or_default(),
         headers,
+        has_secret_header,
         retries: fields.read("retries", Setting::number)?.unwrap_or(3),
     }))
 }

@@ -151,7 +151,7 @@ impl Mention {
     fn rows(&self, reader: &Reader<'_>, is_kept: bool, warnings: &mut Vec<String>) -> Result<Sql> {
         let mut versions = || {
             let mut versions = reader.versions()?;
-            versions.lasting = is_kept;
+            versions.lasting |= is_kept;
             if is_kept && !versions.can_last() {
                 warnings.push("the table has not changed since its first commit, so this SQL holds only until it does".to_owned());
             }

@@ -109,7 +109,10 @@ impl Client {
     }
 
     pub fn set_zone(&self, zone: &str) {
-        zone.clone_into(&mut locked(&self.settings).zone);
+        let mut settings = locked(&self.settings);
+        zone.clone_into(&mut settings.zone);
+        // `SET TIME ZONE` leaves this, and it outranks the header.
+        settings.properties.remove("time_zone_id");
     }
 
     /// `properties` are session properties for this statement alone.

@@ -48,7 +48,7 @@ impl Http {
             }
             TrinoLogin::Token(token) => Some(format!("Bearer {}", token.trim())),
         };
-        if authorization.is_some() && !config.https && !is_loopback {
+        if (authorization.is_some() || config.has_secret_header) && !config.https && !is_loopback {
             return Err(Error::usage(format!(
                 "a password or token would reach {} over plain HTTP",
                 config.host

@@ -86,14 +86,12 @@ pub fn expire(trino: &Trino, table: &Relation, cutoff: NaiveDateTime, kept: &[i6
 }
 
 /// The time up to which expiry by age harms none of `kept`. One that was rolled back also needs
-/// its rolled-back ancestors: Iceberg may delete the files that those added.
+/// all since its fork: Iceberg may delete the files that either line added or replaced.
 fn oldest_needed(snapshots: &TableSnapshots, kept: &[i64]) -> NaiveDateTime {
     let standing: Vec<_> = snapshots.lineage(snapshots.current).map(|it| it.id).collect();
-    let needed = kept.iter().filter(|id| Some(**id) != snapshots.current).flat_map(|&id| {
-        snapshots.lineage(Some(id)).take_while({
-            let standing = &standing;
-            move |it| it.id == id || !standing.contains(&it.id)
-        })
+    let needed = kept.iter().filter(|id| Some(**id) != snapshots.current).filter_map(|&id| {
+        let lineage = || snapshots.lineage(Some(id));
+        lineage().find(|it| standing.contains(&it.id)).or_else(|| lineage().last())
     });
     needed.map(|it| it.made_at - EXPIRY_MARGIN).min().unwrap_or(NaiveDateTime::MAX)
 }
@@ -121,6 +119,6 @@ mod tests {
         };
         assert_eq!(oldest_needed(&snapshots, &[5]), NaiveDateTime::MAX);
         assert_eq!(oldest_needed(&snapshots, &[4, 5]), day(4) - EXPIRY_MARGIN);
-        assert_eq!(oldest_needed(&snapshots, &[3, 5]), day(2) - EXPIRY_MARGIN);
+        assert_eq!(oldest_needed(&snapshots, &[3, 5]), day(1) - EXPIRY_MARGIN);
     }
 }

@@ -1,11 +1,16 @@
 //! What the two table formats have in common.
 
+use std::time::Duration;
+
 use chrono::NaiveDateTime;
 
-use super::{Trino, delta, iceberg};
+use super::{Trino, delta, iceberg, lease};
 use crate::error::{Error, Result};
 use crate::sql::{Relation, Sql, sql};
 use crate::warehouse::{Lake, TableFormat, TableSnapshots, Warehouse, locked};
+
+/// A statement that is stopped while it commits counts as failed at once, and may yet commit.
+const LONGEST_COMMIT: Duration = Duration::from_secs(10);
 
 impl Lake for Trino {
     /// Nothing is ever written to another kind of catalog.
@@ -53,6 +58,9 @@ impl Lake for Trino {
             TableFormat::Iceberg => iceberg::is_at(table, snapshot),
             TableFormat::Delta => delta::is_at(table, snapshot),
         };
+        let held = locked(&self.held);
+        let fences = held.leases.iter().map(|(lease, _)| lease.fence());
+        let test = Sql::all([test].into_iter().chain(fences));
         Ok(sql!("if({test}, true, fail({}))", Sql::literal(complaint)))
     }
 
@@ -63,7 +71,23 @@ impl Lake for Trino {
     ) -> Result<()> {
         let statement = self.submit(&statement.text(), &[])?;
         announce(statement.id())?;
-        statement.finish(&|| self.check_may_go_on(), &mut |_| Ok(()))?;
+        self.finish(statement, &mut |_| Ok(()))?;
+        Ok(())
+    }
+
+    fn put_to_rest(&self, statement: &str) -> Result<()> {
+        let id = Sql::literal(statement);
+        lease::stop_statements(self, &sql!("query_id = {id}"))?;
+        let was_stopped_lately = sql!(
+            "
+            select 1 from system.runtime.queries
+            where query_id = {id} and error_code in ('USER_CANCELED', 'ADMINISTRATIVELY_KILLED')
+                and \"end\" > now() - interval '{}' second",
+            LONGEST_COMMIT.as_secs()
+        );
+        if self.value(&was_stopped_lately).unwrap_or_default().is_some() {
+            std::thread::sleep(LONGEST_COMMIT);
+        }
         Ok(())
     }
 

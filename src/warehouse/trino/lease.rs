@@ -16,7 +16,7 @@ use chrono::Utc;
 use super::client::Client;
 use super::scratch::{self, LEASE, Name};
 use super::{Trino, source_name, unconditionally};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::sql::{Relation, Sql, sql};
 use crate::warehouse::{Warehouse, lock_timed_out};
 
@@ -66,6 +66,11 @@ impl Lease {
         self.scope == scratch::scope_of(table) && self.table.sibling("") == table.sibling("")
     }
 
+    /// True, in a statement that cannot start once the lease has been taken away.
+    pub fn fence(&self) -> Sql {
+        sql!("not exists (select 1 from {} where false)", self.table)
+    }
+
     pub fn is_lost(&self) -> bool {
         self.lost.load(Ordering::SeqCst)
     }
@@ -77,6 +82,10 @@ impl Lease {
         drop(sign_of_life);
         Ok(dropped?)
     }
+}
+
+pub fn taken_over() -> Error {
+    Error::failed("this command stalled, and another has taken over its lock").hint("run it again")
 }
 
 /// The schema's scratch tables, if `own` is the only lease of its scope among them.
@@ -107,8 +116,11 @@ fn await_rivals(session: &Trino, scope: &str, locked: &Relation, started: Instan
         let mut is_held = false;
         for (lease, holder) in leases(&session.tables_named(locked, scratch::PREFIX)?, scope) {
             if SignOfLife::has_ended(holder, scope) || has_run_out(session, lease)? {
-                stop_statements(session, holder)?;
+                let its_own = sql!("source = {}", Sql::literal(&source_name(holder)));
+                stop_statements(session, &its_own)?;
                 session.execute(&sql!("drop table if exists {lease}"))?;
+                // A holder that had only stalled may have started one more.
+                stop_statements(session, &its_own)?;
                 SignOfLife::remove(holder, scope);
             } else {
                 is_held = true;
@@ -145,10 +157,9 @@ fn has_run_out(session: &Trino, lease: &Relation) -> Result<bool> {
 
 /// A statement goes on after its client has died. One that this user may not see or stop is left
 /// to the guard of whichever write comes second.
-fn stop_statements(session: &Trino, connection: &str) -> Result<()> {
+pub fn stop_statements(session: &Trino, which: &Sql) -> Result<()> {
     let running = session.rows(&sql!(
-        "select query_id from system.runtime.queries where source = {} and state not in ('FINISHED', 'FAILED')",
-        Sql::literal(&source_name(connection))
+        "select query_id from system.runtime.queries where {which} and state not in ('FINISHED', 'FAILED')"
     ));
     for id in running.unwrap_or_default().iter().flatten().flatten() {
         let _ = session.execute(&sql!(

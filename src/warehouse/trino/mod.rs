@@ -21,7 +21,7 @@ use super::{
     ConnectOptions, Isolation, Lake, RowSink, RowSource, Table, TableFormat, TableKind,
     TrinoConfig, Warehouse, check_cancelled, locked, text_columns,
 };
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::sql::tokens::split_statements;
 use crate::sql::{Column, Dialect, Ident, Relation, Sql, sql};
 
@@ -66,8 +66,7 @@ impl Trino {
     fn check_may_go_on(&self) -> Result<()> {
         check_cancelled()?;
         match locked(&self.held).leases.iter().any(|(lease, _)| lease.is_lost()) {
-            true => Err(Error::failed("this command stalled, and another has taken over its lock")
-                .hint("run it again")),
+            true => Err(lease::taken_over()),
             false => Ok(()),
         }
     }
@@ -84,7 +83,22 @@ impl Trino {
         properties: &[(String, &str)],
         sink: &mut RowSink<'_>,
     ) -> Result<Vec<Column>, Failure> {
-        self.submit(text, properties)?.finish(&|| self.check_may_go_on(), sink)
+        self.finish(self.submit(text, properties)?, sink)
+    }
+
+    fn finish(
+        &self,
+        statement: Statement<'_>,
+        sink: &mut RowSink<'_>,
+    ) -> Result<Vec<Column>, Failure> {
+        statement.finish(&|| self.check_may_go_on(), sink).map_err(|failure| {
+            let is_missed = |(lease, _): &(Lease, u32)| {
+                failure.is_missing_table()
+                    && failure.error.message().contains(lease.table.name.name())
+            };
+            let is_fenced_off = locked(&self.held).leases.iter().any(is_missed);
+            if is_fenced_off { lease::taken_over().into() } else { failure }
+        })
     }
 
     fn catalog_of(&self, table: &Relation) -> String {

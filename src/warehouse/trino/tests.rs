@@ -5,6 +5,7 @@ use std::net::TcpListener;
 use std::thread::JoinHandle;
 
 use super::*;
+use crate::error::Error;
 use crate::warehouse::{Access, TrinoLogin, TrinoTrust};
 
 fn config(port: u16) -> TrinoConfig {
@@ -22,6 +23,7 @@ fn config(port: u16) -> TrinoConfig {
         roles: Vec::new(),
         client_tags: Vec::new(),
         headers: Vec::new(),
+        has_secret_header: false,
         retries: 1,
     }
 }
@@ -135,4 +137,8 @@ fn credentials_need_tls_except_on_loopback() {
     assert!(["localhost", "127.0.0.1", "::1"].iter().all(|host| is_allowed(host, false)));
     assert!(is_allowed("trino.invalid", true));
     assert!(!is_allowed("trino.invalid", false) && !is_allowed("localhost.invalid", false));
+
+    let open = TrinoConfig { host: "trino.invalid".into(), login: TrinoLogin::None, ..config(1) };
+    assert!(http::Http::new(&open).is_ok());
+    assert!(http::Http::new(&TrinoConfig { has_secret_header: true, ..open }).is_err());
 }

@@ -1,5 +1,4 @@
 about: Older dumps go in front of the history, merging with the first version where they equal it.
-trino: true
 columns: id integer, value text
 config: {unique_key: id, strategy: check, check_cols: all, hard_deletes: invalidate}
 files:

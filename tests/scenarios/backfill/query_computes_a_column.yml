@@ -1,5 +1,4 @@
 about: A file is not read with the type of a column that the query computes from it.
-engines: [duckdb, postgres]
 config: {unique_key: id, strategy: check, check_cols: all}
 query: select id, cast(replace(value, 'kg', '') as integer) as value from {{ source('raw', 'items') }}
 files:

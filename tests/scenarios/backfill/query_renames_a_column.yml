@@ -1,5 +1,4 @@
 about: A file is read with the types of the one before it, whatever the query calls its columns.
-engines: [duckdb, postgres]
 config: {unique_key: id, strategy: check, check_cols: all}
 query: select id, ver as value from {{ source('raw', 'items') }}
 files:

@@ -1,4 +1,5 @@
 about: A later run whose wall clock reads earlier leaves no backward interval.
+not_on_trino: Run times are instants there, which never go back.
 columns: id integer, value text
 config: {unique_key: id, strategy: check, check_cols: all, meta: {dimsnap: {timezone: Europe/Berlin}}}
 steps:

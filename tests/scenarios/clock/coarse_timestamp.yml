@@ -1,4 +1,5 @@
 about: A tick is the smallest step that the column's type can hold.
+not_on_trino: Iceberg has timestamps of one precision only.
 columns:
   duckdb: id integer, value text, updated_at timestamp_s
   postgres: id integer, value text, updated_at timestamp(0)

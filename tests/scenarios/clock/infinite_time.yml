@@ -1,5 +1,5 @@
 about: An infinite updated_at is refused, on the first run too.
-trino: It has no infinite times.
+not_on_trino: It has no infinite times.
 for_each:
   time: [timestamp, timestamptz, date]
 columns: id integer, value text, updated_at $time

@@ -10,7 +10,7 @@ steps:
     sql: |
       create schema analytics;
       create table analytics.items_snapshot as
-      select *, md5(id || '|' || updated_at) as dbt_scd_id, updated_at as dbt_updated_at,
+      select *, md5(cast(id as text) || '|' || cast(updated_at as text)) as dbt_scd_id, updated_at as dbt_updated_at,
           updated_at as dbt_valid_from, nullif(updated_at, updated_at) as dbt_valid_to
       from raw.items
     now: 2026-06-01

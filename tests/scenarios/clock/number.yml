@@ -5,8 +5,10 @@ steps:
   - now: 2026-06-01
     source: (1, 'A', 1767225600)
     exit: 1
-    stderr: [items_snapshot, updated_at, timestamp]
+    stderr:
+      duckdb, postgres: [items_snapshot, to_timestamp(updated_at)]
+      trino: [items_snapshot, from_unixtime(updated_at)]
   - now: 2026-06-01
-    config: {updated_at: to_timestamp(updated_at)}
+    config: {updated_at: "{{ 'from_unixtime' if target.type == 'trino' else 'to_timestamp' }}(updated_at)"}
     rows: |
       1 | A | 2026-01-01 | null

@@ -1,6 +1,6 @@
 about: The clock rule holds for returning keys under `check` with updated_at, for every form of key.
 for_each:
-  key: {column: id, list: "[id, site]", expression: "site || id"}
+  key: {column: id, list: "[id, site]", expression: "site || cast(id as varchar)"}
 columns: id integer, site text, value text, updated_at timestamp
 config: {unique_key: $key, strategy: check, check_cols: [value], updated_at: updated_at, hard_deletes: invalidate}
 steps:

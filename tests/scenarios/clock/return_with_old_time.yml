@@ -28,6 +28,6 @@ steps:
   - now: 2026-06-04
     unchanged: true
     select: |
-      select dbt_updated_at, dbt_scd_id = md5(id || '|' || cast(dbt_valid_from as text))
+      select dbt_updated_at, dbt_scd_id = md5(cast(id as text) || '|' || cast(dbt_valid_from as text))
       from analytics.items_snapshot where id = 1 and dbt_valid_to is null
     rows: 2026-01-01 | true

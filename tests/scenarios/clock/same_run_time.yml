@@ -1,5 +1,4 @@
 about: Runs at one and the same run time leave no empty interval.
-trino: true
 columns: id integer, value text
 config: {unique_key: id, strategy: check, check_cols: all, hard_deletes: invalidate}
 steps:

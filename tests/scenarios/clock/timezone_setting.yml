@@ -1,4 +1,5 @@
 about: "`timezone` is the zone of the run time, whatever the connection's is."
+not_on_trino: Run times are instants there, the same in every zone.
 columns: id integer, value text
 config: {unique_key: id, strategy: check, check_cols: all, meta: {dimsnap: {timezone: Asia/Tokyo}}}
 steps:

@@ -1,5 +1,4 @@
 about: Rows stay current when a new zone makes dbt_valid_to_current another instant.
-engines: [duckdb, postgres]
 columns: id integer, value text, updated_at timestamptz
 config: {unique_key: id, strategy: timestamp, updated_at: updated_at, dbt_valid_to_current: "cast('9999-12-31' as date)"}
 steps:

@@ -1,4 +1,5 @@
 about: The zone of the first commit holds for later runs from another zone.
+not_on_trino: Run times are instants there, the same in every zone.
 columns: id integer, value text
 config: {unique_key: id, strategy: check, check_cols: all}
 steps:

@@ -1,5 +1,5 @@
 about: A column that only the table has gets its default, in a run and in a publish.
-engines: [duckdb, postgres]
+not_on_trino: Its columns have no defaults.
 columns: id integer, value text
 config: {unique_key: id, strategy: check, check_cols: all}
 show: value, loaded_by

@@ -1,5 +1,5 @@
 about: A json column can be checked, and an array column can be added.
-trino: Iceberg has no JSON.
+not_on_trino: Iceberg has no JSON.
 columns: id integer, value json
 config: {unique_key: id, strategy: check, check_cols: all}
 steps:

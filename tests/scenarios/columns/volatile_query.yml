@@ -1,6 +1,9 @@
 about: A query that gives other rows each time it is read is read once.
 config: {unique_key: id, strategy: check, check_cols: [value], hard_deletes: invalidate}
-query: select id, random() < 0.5 as value from generate_series(1, 400) as numbers (id) where random() < 0.9
+query: |
+  select id, random() < 0.5 as value
+  from {{ 'unnest(sequence(1, 400))' if target.type == 'trino' else 'generate_series(1, 400)' }} as numbers (id)
+  where random() < 0.9
 steps:
   - now: 2026-06-01
   - now: 2026-06-02

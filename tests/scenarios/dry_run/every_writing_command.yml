@@ -21,5 +21,5 @@ steps:
   - {unchanged: true, run: publish items_snapshot trial --dry-run}
   - {unchanged: true, run: expire items_snapshot --older-than 0s --retain-last 1 --dry-run}
   - {unchanged: true, run: prune items_snapshot --closed-before 2027-01-01 --dry-run}
-  - {unchanged: true, run: forget items_snapshot --key id=1 --dry-run}
+  - {unchanged: true, run: forget items_snapshot --key id=1 --dry-run, not_on_trino: The command is refused.}
   - {unchanged: true, run: backfill items_snapshot items_2026-07-01.csv --dry-run}

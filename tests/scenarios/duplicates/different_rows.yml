@@ -3,7 +3,7 @@ for_each:
   strategy:
     timestamp: "strategy: timestamp, updated_at: updated_at"
     check: "strategy: check, check_cols: [value], updated_at: updated_at"
-  key: {column: id, list: "[id, site]", expression: "site || id"}
+  key: {column: id, list: "[id, site]", expression: "site || cast(id as varchar)"}
 columns: id integer, site text, value text, updated_at timestamp
 config: {unique_key: $key, $strategy}
 steps:

@@ -1,5 +1,5 @@
 about: Identical rows count once even when a column's type has no equality.
-trino: Iceberg has no JSON.
+not_on_trino: Iceberg has no JSON.
 columns: id integer, value json
 config: {unique_key: id, strategy: check, check_cols: all}
 show: id, dbt_valid_from, dbt_valid_to

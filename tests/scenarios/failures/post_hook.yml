@@ -1,5 +1,5 @@
 about: A failing post-hook undoes the run and its pre-hook.
-trino: A post-hook runs after the commit.
+not_on_trino: A post-hook runs after the commit.
 columns: id integer, value text
 config: {unique_key: id, strategy: check, check_cols: all}
 steps:

@@ -25,8 +25,10 @@ steps:
       $1 ? :name
   - run: forget items_snapshot --yes
     args: [--key, "id=x' or '1' = '1"]
+    not_on_trino: The command is refused.
     exit: 1
   - run: forget items_snapshot --yes
     args: [--key, 'id=back\slash']
+    not_on_trino: The command is refused.
     select: select (select count(*) from raw.items), count(*) from analytics.items_snapshot
     rows: 2 | 2

@@ -1,6 +1,6 @@
 about: A wholly NULL key is refused, on the first run too.
 for_each:
-  key: {column: id, list: "[id, site]", expression: "site || id"}
+  key: {column: id, list: "[id, site]", expression: "site || cast(id as varchar)"}
 columns: id integer, site text, value text
 config: {unique_key: $key, strategy: check, check_cols: [value]}
 steps:

@@ -1,5 +1,4 @@
 about: One key's versions, what changed in each, and the gap while it was gone.
-trino: true
 columns: id integer, zone text, transport text
 config: {unique_key: id, strategy: check, check_cols: all, hard_deletes: invalidate}
 steps:

@@ -1,5 +1,5 @@
 about: BLAKE3 ids tell apart keys that dbt's ids confuse, on the first run and later.
-trino: The setting is refused.
+not_on_trino: The setting is refused.
 columns: a text, b text, value text
 config: {unique_key: [a, b], strategy: check, check_cols: all, hard_deletes: new_record, meta: {dimsnap: {scd_id_hash: blake3}}}
 steps:

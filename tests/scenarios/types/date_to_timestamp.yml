@@ -1,5 +1,5 @@
 about: When updated_at gains a time of day, so do the meta columns.
-trino: Iceberg has no such change of type.
+not_on_trino: Iceberg has no such change of type.
 columns: id integer, value text, updated_at date
 config: {unique_key: id, strategy: timestamp, updated_at: updated_at}
 steps:

@@ -1,5 +1,5 @@
 about: Indexes survive the widening of a column.
-trino: It has no indexes.
+not_on_trino: It has no indexes.
 columns: id integer, value integer
 config: {unique_key: id, strategy: check, check_cols: all}
 steps:

@@ -1,5 +1,5 @@
 about: Neither type holds the other, so the column takes the smallest that holds both.
-trino: Iceberg has no such change of type.
+not_on_trino: Iceberg has no such change of type.
 columns: id integer, value integer
 config: {unique_key: id, strategy: check, check_cols: all}
 steps:

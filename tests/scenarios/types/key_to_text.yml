@@ -1,5 +1,5 @@
 about: A key that becomes text is matched as text.
-trino: Iceberg has no such change of type.
+not_on_trino: Iceberg has no such change of type.
 columns: id integer, value text
 config: {unique_key: id, strategy: check, check_cols: all}
 steps:

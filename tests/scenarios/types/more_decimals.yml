@@ -1,5 +1,5 @@
 about: A column is widened before comparing, so that no digit is rounded away.
-trino: Iceberg has no such change of type.
+not_on_trino: Iceberg has no such change of type.
 columns: id integer, value numeric(10,2)
 config: {unique_key: id, strategy: check, check_cols: all}
 steps:

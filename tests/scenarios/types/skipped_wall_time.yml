@@ -1,5 +1,5 @@
 about: A wall time that the zone skips cannot be widened to an instant.
-engines: [duckdb, postgres]
+not_on_trino: Iceberg has no such change of type.
 columns: id integer, value timestamp
 config: {unique_key: id, strategy: check, check_cols: all, meta: {dimsnap: {timezone: Europe/Berlin}}}
 steps:

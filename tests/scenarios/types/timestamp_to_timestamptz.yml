@@ -1,4 +1,5 @@
 about: When updated_at gains a zone, old rows keep their instants and the old version stays readable.
+not_on_trino: Iceberg has no such change of type.
 config: {unique_key: id, strategy: timestamp, updated_at: updated_at}
 steps:
   - {now: 2026-06-01, source: "(1, 'A', '2026-01-01 10:00'), (2, 'A', '2026-01-01 10:00')"}

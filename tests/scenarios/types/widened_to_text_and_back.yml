@@ -1,4 +1,5 @@
 about: Old versions and rollbacks keep their values after a column has become text.
+not_on_trino: Iceberg has no such change of type.
 for_each:
   kind: [boolean, date, double precision]
 columns: id integer, value $kind

@@ -1,5 +1,5 @@
 about: A version is read back through each type that its column has had.
-engines: [duckdb, postgres]
+not_on_trino: Iceberg has no such change of type.
 columns: id integer, value integer
 config: {unique_key: id, strategy: check, check_cols: all}
 steps:

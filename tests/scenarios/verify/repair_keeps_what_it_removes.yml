@@ -6,7 +6,7 @@ steps:
       (2, 'A', '2026-01-01', '2026-06-01'), (2, 'A', '2026-01-01', null),
       (3, 'A', '2099-01-01', '2026-06-01'),
       (4, 'A', null, null)
-    sql: update analytics.items_snapshot set dbt_updated_at = '2026-03-01' where id = 4
+    sql: update analytics.items_snapshot set dbt_updated_at = timestamp '2026-03-01' where id = 4
     run: repair items_snapshot
     show: id, dbt_valid_from, dbt_valid_to
     rows: |

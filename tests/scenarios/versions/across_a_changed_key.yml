@@ -1,4 +1,5 @@
 about: Commits are undone each under its own key, and a key is forgotten under all of them.
+not_on_trino: It needs forget.
 columns: id integer, code text, value text
 config: {unique_key: id, strategy: check, check_cols: all}
 show: id, code, value, dbt_valid_to

@@ -1,5 +1,5 @@
 about: forget reaches a copy from before the key had its column.
-engines: [duckdb, postgres]
+not_on_trino: The command is refused.
 columns: id integer, value text
 config: {unique_key: id, strategy: check, check_cols: all, meta: {dimsnap: {on_new_column: fill}}}
 steps:

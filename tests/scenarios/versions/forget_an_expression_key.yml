@@ -1,5 +1,5 @@
 about: forget erases every spelling of a key.
-engines: [duckdb, postgres]
+not_on_trino: The command is refused.
 columns: id integer, value text
 config: {unique_key: lower(value), strategy: check, check_cols: all}
 steps:

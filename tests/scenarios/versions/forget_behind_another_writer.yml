@@ -1,4 +1,5 @@
 about: A key is erased even from the journal of commits that another writer has cut off.
+not_on_trino: The command is refused.
 columns: id text, value text
 config: {unique_key: id, strategy: check, check_cols: all}
 secrets: [private-b]

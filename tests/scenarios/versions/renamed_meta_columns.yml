@@ -22,12 +22,18 @@ steps:
       2 | A | delete
   - run: prune items_snapshot --closed-before 2026-06-03 --yes
   - run: forget items_snapshot --key id=3 --yes
+    not_on_trino: The command is refused.
     rows: |
       1 | B | 2026-06-02 | 9999-12-31 | False
       2 | A | 2026-06-02 | 9999-12-31 | True
   - {run: repair items_snapshot, unchanged: true}
   - run: rollback items_snapshot --to 1
-    rows: |
-      1 | A | 2026-06-01 | 9999-12-31 | False
-      2 | A | 2026-06-01 | 9999-12-31 | False
+    rows:
+      duckdb, postgres: |
+        1 | A | 2026-06-01 | 9999-12-31 | False
+        2 | A | 2026-06-01 | 9999-12-31 | False
+      trino: |
+        1 | A | 2026-06-01 | 9999-12-31 | False
+        2 | A | 2026-06-01 | 9999-12-31 | False
+        3 | A | 2026-06-01 | 9999-12-31 | False
   - {run: verify}

@@ -1,4 +1,5 @@
 about: Rollback never drops or narrows a column; a later one becomes NULL and is new when next seen.
+not_on_trino: Iceberg has no such change of type.
 columns: id integer, value integer
 config: {unique_key: id, strategy: check, check_cols: all, meta: {dimsnap: {on_new_column: fill}}}
 show: id, value, note, dbt_valid_from, dbt_valid_to

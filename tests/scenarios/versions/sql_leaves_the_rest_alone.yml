@@ -1,5 +1,5 @@
 about: sql passes over a common table of the same name, and over every kind of string.
-engines: [duckdb, postgres]
+not_on_trino: It has no escape strings.
 columns: id integer, value text
 config: {unique_key: id, strategy: check, check_cols: all}
 steps:

@@ -1,5 +1,4 @@
 about: A tag on a branch's commit keeps its rows when the branch is dropped and the log expired.
-trino: true
 columns: id integer, value text
 config: {unique_key: id, strategy: check, check_cols: all}
 steps:

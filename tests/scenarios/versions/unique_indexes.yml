@@ -1,4 +1,5 @@
 about: A user's unique indexes and views hold through runs, publishing and rollbacks.
+not_on_trino: It has no indexes.
 columns: id integer, value text
 config: {unique_key: id, strategy: check, check_cols: all, hard_deletes: invalidate, meta: {dimsnap: {on_new_column: fill}}}
 steps:

@@ -1,5 +1,5 @@
 about: Another writer's turn is recorded with a warning, and nothing reads or rolls back across it.
-trino: Versions behind an external commit stay readable.
+not_on_trino: Versions behind an external commit stay readable.
 config: {unique_key: id, strategy: timestamp, updated_at: updated_at}
 steps:
   - now: 2026-06-01

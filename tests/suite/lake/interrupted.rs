@@ -40,6 +40,7 @@ pub fn register(suite: &mut Suite) {
             a_stalled_run_loses_its_lease_and_writes_nothing,
         ]
     );
+    tests!(suite, &[Engine::Delta], [a_stalled_run_leaves_its_successors_journal_alone]);
 }
 
 fn kill(sandbox: &Sandbox, line: &str, statement: &str, moment: Moment) {
@@ -144,10 +145,8 @@ fn a_run_that_is_overtaken_writes_nothing(sandbox: &Sandbox) {
     }
 }
 
-fn a_stalled_run_loses_its_lease_and_writes_nothing(sandbox: &Sandbox) {
-    start(sandbox);
-    let (gate, stalled) = Gate::stop(sandbox, SECOND_RUN, MERGE, Moment::Posted);
-    // The lease as it would be after a long stall on another machine.
+/// Makes the lease as it would be after a long stall on another machine.
+fn run_out_lease(sandbox: &Sandbox) {
     let lease = sandbox.tables_in("analytics").into_iter().find(|name| name.ends_with("_lease"));
     let lease = lease.unwrap();
     let expired = lease.replace("_lease", "0_lease");
@@ -155,8 +154,29 @@ fn a_stalled_run_loses_its_lease_and_writes_nothing(sandbox: &Sandbox) {
         "create table {expired} (held boolean) comment 'dimsnap holds this lease; renewed at 1';
         drop table {lease}"
     ));
+}
+
+fn a_stalled_run_loses_its_lease_and_writes_nothing(sandbox: &Sandbox) {
+    start(sandbox);
+    let (gate, stalled) = Gate::stop(sandbox, SECOND_RUN, MERGE, Moment::Posted);
+    run_out_lease(sandbox);
     sandbox.run(SECOND_RUN);
     gate.open();
     stalled.wait().exits(1);
+    assert_ran_once(sandbox);
+}
+
+/// It wakes when its successor has journaled a commit and is about to make it.
+fn a_stalled_run_leaves_its_successors_journal_alone(sandbox: &Sandbox) {
+    start(sandbox);
+    kill(sandbox, SECOND_RUN, MERGE, Moment::Unsent);
+    let discard = r#"delete from "$catalog"."analytics"."_dimsnap_journal_"#;
+    let (first_gate, stalled) = Gate::stop(sandbox, SECOND_RUN, discard, Moment::Unsent);
+    run_out_lease(sandbox);
+    let (second_gate, successor) = Gate::stop(sandbox, SECOND_RUN, MERGE, Moment::Unsent);
+    first_gate.open();
+    stalled.wait().exits(1).says("another has taken over its lock");
+    second_gate.open();
+    successor.wait().exits(0);
     assert_ran_once(sandbox);
 }

@@ -24,12 +24,20 @@ pub fn register(suite: &mut Suite) {
     tests!(
         suite,
         Engine::LAKES,
-        [a_branch_is_published_after_main_has_moved, a_failed_post_hook_leaves_its_commit]
+        [
+            a_branch_is_published_after_main_has_moved,
+            a_failed_post_hook_leaves_its_commit,
+            nested_values_are_tagged
+        ]
     );
     tests!(
         suite,
         &[Engine::Delta],
-        [versions_are_read_and_restored_by_the_journal, a_table_made_anew_is_another_writers]
+        [
+            versions_are_read_and_restored_by_the_journal,
+            a_table_made_anew_is_another_writers,
+            a_table_made_anew_may_have_wider_types
+        ]
     );
 }
 
@@ -106,6 +114,26 @@ fn a_table_made_anew_is_another_writers(sandbox: &Sandbox) {
         create table {TABLE} as select * from raw.copy"
     ));
     sandbox.refuses("query items_snapshot --at 1", 1, &["another writer has changed the table"]);
+}
+
+fn a_table_made_anew_may_have_wider_types(sandbox: &Sandbox) {
+    start(sandbox);
+    sandbox.run(SECOND_RUN);
+    sandbox.execute(&format!("drop table {TABLE}"));
+    sandbox.recreate_source("id bigint, value text");
+    sandbox.load("(5000000000, 'A')");
+    sandbox.run("snapshot --now 2026-03-01 --reset");
+    sandbox.snapshot("2026-04-01", "(5000000000, 'B')");
+    assert_version(sandbox, "3", "5000000000 | A | 2026-03-01 | null");
+}
+
+fn nested_values_are_tagged(sandbox: &Sandbox) {
+    sandbox.items("id integer, list array(varbinary), pairs map(text, integer)", CONFIG);
+    sandbox.snapshot("2026-01-01", "(1, array[x'ab', null], map(array['a'], array[1]))");
+    sandbox.run("tag create items_snapshot january --copy");
+    sandbox.run("verify items_snapshot").prints("digest of tag january");
+    sandbox.execute("update analytics._dimsnap_v1c_items_snapshot set list = array[x'ab']");
+    sandbox.command("verify items_snapshot").run().exits(1).prints("digest of tag january");
 }
 
 fn expiry_spares_tags_and_then_frees_snapshots(sandbox: &Sandbox) {
@@ -193,6 +221,11 @@ fn a_failed_post_hook_leaves_its_commit(sandbox: &Sandbox) {
     sandbox.assert_history(HISTORY, SECOND);
     assert_eq!(sandbox.operations(), ["create", "snapshot"]);
     assert_nothing_left_behind(sandbox);
+
+    sandbox.load("(1, 'E')");
+    sandbox.run("snapshot --now 2026-03-01 --branch next");
+    sandbox.command("publish items_snapshot next").run().exits(1).says("version 4 was committed");
+    sandbox.run("publish items_snapshot next").says("no commits of its own");
 }
 
 fn refusals_name_what_is_missing(sandbox: &Sandbox) {

@@ -11,11 +11,21 @@ use crate::harness::Engine;
 /// What must be known before `$names` are replaced.
 #[derive(Deserialize)]
 pub struct Outline {
-    pub engines: Option<Vec<Engine>>,
-    /// `true`, or why it cannot be played there.
-    pub trino: Option<Value>,
+    engines: Option<Vec<Engine>>,
+    /// Why it cannot be played there.
+    not_on_trino: Option<String>,
     #[serde(default)]
     pub for_each: IndexMap<String, Dimension>,
+}
+
+impl Outline {
+    pub fn engines(&self) -> &[Engine] {
+        match (&self.engines, &self.not_on_trino) {
+            (Some(engines), _) => engines,
+            (None, Some(_)) => Engine::ALL,
+            (None, None) => &[Engine::DuckDb, Engine::Postgres, Engine::Trino],
+        }
+    }
 }
 
 #[derive(Deserialize)]
@@ -62,8 +72,8 @@ pub struct Scenario {
     pub about: String,
     #[serde(default, rename = "engines")]
     _engines: serde::de::IgnoredAny,
-    #[serde(default, rename = "trino")]
-    _trino: serde::de::IgnoredAny,
+    #[serde(default, rename = "not_on_trino")]
+    _not_on_trino: serde::de::IgnoredAny,
     #[serde(default, rename = "for_each")]
     _for_each: serde::de::IgnoredAny,
     pub columns: Option<Choice<String>>,
@@ -82,6 +92,9 @@ pub struct Scenario {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Step {
+    /// Why it is left out there.
+    pub not_on_trino: Option<String>,
+
     pub files: BTreeMap<String, String>,
     pub config: Option<Map<String, Value>>,
     pub columns: Option<Choice<String>>,

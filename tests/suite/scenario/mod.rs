@@ -28,11 +28,7 @@ pub fn register(suite: &mut Suite) {
                 let config = Map::new();
                 Player { sandbox, scenario: &scenario, labels: labels.collect(), config }.play();
             };
-            suite.add(outline.engines.as_deref().unwrap_or(Engine::ALL), &name, play.clone());
-            if outline.trino.as_ref().map_or(outline.engines.is_none(), Value::is_boolean) {
-                let is_known_to_pass = outline.trino == Some(Value::Bool(true));
-                suite.needing(is_known_to_pass, |suite| suite.add(&[Engine::Trino], &name, play));
-            }
+            suite.add(outline.engines(), &name, play);
         }
     }
 }
@@ -68,6 +64,9 @@ impl Player<'_> {
         self.configure(scenario.config.as_ref());
         scenario.files.iter().for_each(|(path, text)| sandbox.write(path, text));
         for (index, step) in scenario.steps.iter().enumerate() {
+            if sandbox.engine == Engine::Trino && step.not_on_trino.is_some() {
+                continue;
+            }
             sandbox.note(&format!("# step {}", index + 1));
             self.prepare(step);
             let before = step.unchanged.unwrap_or(step.exit != 0).then(|| sandbox.contents());
