@@ -11,7 +11,7 @@ from pathlib import Path
 
 from .bench import Bench
 from .cases import CASES, Measures
-from .engines import DuckDb, Engine, postgres_server
+from .engines import DuckDb, Engine, postgres_server, trino_cluster
 from .tools import Project
 
 HEADER = """\
@@ -33,7 +33,12 @@ def table_row(name: str, measures: Measures) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
-    parser.add_argument("cases", nargs="*", default=["*"], help=f"patterns of: {', '.join(CASES)}")
+    parser.add_argument(
+        "cases",
+        nargs="*",
+        default=["duckdb-*", "postgres-*"],
+        help=f"patterns of: {', '.join(CASES)}. Default: all but Trino's",
+    )
     parser.add_argument("--bin", required=True, help="the dimsnap binary")
     parser.add_argument("--postgres-bin", type=Path, required=True, help="the folder of initdb")
     parser.add_argument("--repeats", type=int, default=3)
@@ -47,6 +52,8 @@ def main() -> None:
         engines: dict[str, Engine] = {"duckdb": DuckDb(folder)}
         if any(name.startswith("postgres") for name in names):
             engines["postgres"] = stack.enter_context(postgres_server(options.postgres_bin))
+        if any(name.startswith("trino") for name in names):
+            engines["trino"] = stack.enter_context(trino_cluster(folder / "trino"))
         project = Project(folder, os.path.abspath(options.bin))
         bench = Bench(engines, folder, options.repeats, not options.no_dbt, project)
         print(HEADER, flush=True)

@@ -33,6 +33,8 @@ def project_files(snapshots: dict[str, Workload]) -> dict[str, object]:
 def checksum(address: str, workload: Workload, table: str = TABLE) -> object:
     """The number of rows and a sum of their hashes, over every column."""
     row = f"row({', '.join([*workload.values('false'), *META_COLUMNS])})"
+    if workload.engine == "trino":
+        return execute(address, f"select count(*), checksum({row}) from {table}")
     hashed = f"hash({row})" if workload.engine == "duckdb" else f"hashtextextended({row}::text, 0)"
     return execute(address, f"select count(*), sum({hashed}) from {table}")
 

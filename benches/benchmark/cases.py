@@ -9,7 +9,7 @@ from functools import partial
 from .bench import BASE, SNAPSHOT, WORK, Bench, Tool, checksum, project_files
 from .engines import execute
 from .tools import Measure
-from .workload import FIRST_RUN, SECOND_RUN, TABLE, Workload
+from .workload import FIRST_RUN, SECOND_RUN, SOURCE, TABLE, Workload
 
 Measures = dict[str, Measure]
 MILLION = 1_000_000
@@ -150,6 +150,33 @@ def spilling(bench: Bench) -> Measures:
     return measures
 
 
+def lake(bench: Bench) -> Measures:
+    """Each turn makes the first day's table anew, outside the timed part."""
+    workload = Workload("trino", MILLION)
+    bench.prepared = None
+    bench.new_project(workload, project_files({SNAPSHOT: workload}))
+    address = bench.address(workload)
+    for day in (1, 2):
+        execute(address, f"{workload.source(day)}; alter table {SOURCE} rename to raw.day_{day}")
+
+    def on_day(day: int, tool: Tool) -> Measure:
+        execute(address, f"alter table raw.day_{day} rename to {SOURCE}")
+        measure = tool()
+        execute(address, f"alter table {SOURCE} rename to raw.day_{day}")
+        return measure
+
+    def after_first_load(tool: Tool) -> Measure:
+        on_day(1, lambda: bench.project.dimsnap("snapshot", "--now", FIRST_RUN))
+        return on_day(2, tool)
+
+    # dbt-trino's clock has milliseconds and a zone, which go into the ids.
+    tools = bench.runners(f"{SECOND_RUN}.000 UTC")
+    turns: dict[str, Tool] = {name: partial(after_first_load, tool) for name, tool in tools.items()}
+    # The first round warms the JVMs.
+    replace(bench, repeats=1).contest(workload, turns)
+    return bench.contest(workload, turns)
+
+
 duck, postgres = partial(Workload, "duckdb"), partial(Workload, "postgres")
 
 CASES: dict[str, Callable[[Bench], Measures]] = {
@@ -179,4 +206,5 @@ CASES: dict[str, Callable[[Bench], Measures]] = {
     "postgres-200-columns": partial(second_run, postgres(100_000, extra_columns=188)),
     "postgres-composite-key": partial(second_run, postgres(MILLION, composite_key=True)),
     "postgres-all-change": partial(second_run, postgres(200_000, change_every=1)),
+    "trino-1m-check": lake,
 }

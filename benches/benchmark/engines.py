@@ -14,6 +14,7 @@ from typing import Any, Protocol
 
 import duckdb
 import psycopg2
+import trino
 
 
 class Engine(Protocol):
@@ -30,7 +31,11 @@ class Engine(Protocol):
 
 
 def execute(address: str, statements: str) -> list[Any]:
-    """Runs statements as one transaction, and gives the last one's rows."""
+    """Runs statements as one transaction, if the engine has any, and gives the last one's rows."""
+    if address.startswith("http://"):
+        with trino.dbapi.Connection(address, user="benchmark", catalog="iceberg") as lake:
+            results = [lake.cursor().execute(part).fetchall() for part in statements.split(";")]
+            return list(results[-1])
     if not address.startswith("postgresql://"):
         with duckdb.connect(address) as duck:
             duck.execute("set TimeZone = 'UTC'; begin")
@@ -92,6 +97,43 @@ class Postgres:
 
     def settle(self, name: str) -> None:
         execute(self.address(name), "vacuum analyze")
+
+
+class Trino:
+    """Has one catalog. A copied Iceberg table would lose its snapshots, so nothing is copied."""
+
+    def __init__(self, url: str) -> None:
+        self.url = url
+
+    def address(self, name: str) -> str:
+        return self.url
+
+    def profile(self, name: str) -> dict[str, object]:
+        port = int(self.url.rsplit(":", 1)[1])
+        server: dict[str, object] = {"type": "trino", "host": "127.0.0.1", "port": port}
+        return server | {"user": "benchmark", "database": "iceberg"}
+
+    def create(self, name: str, copy_of: str | None = None) -> None:
+        self.drop(name)
+
+    def drop(self, name: str) -> None:
+        execute(self.url, "drop schema if exists analytics cascade")
+
+    def settle(self, name: str) -> None:
+        pass
+
+
+@contextmanager
+def trino_cluster(folder: Path) -> Iterator[Trino]:
+    """A coordinator and a separate worker on loopback."""
+    script = Path(__file__).parents[2] / "scripts" / "trino"
+    environment = {"DIMSNAP_TRINO_JVM": "-Xmx6G"} | os.environ
+    try:
+        start = [str(script), "start", str(folder), "--worker"]
+        subprocess.run(start, check=True, env=environment, stdout=subprocess.DEVNULL)
+        yield Trino((folder / "url").read_text().strip())
+    finally:
+        subprocess.run([script, "stop", folder], check=True)
 
 
 @contextmanager

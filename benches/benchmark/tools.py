@@ -74,9 +74,8 @@ class Project:
         clock = self.folder / "dbt" / "macros" / "clock.sql"
         clock.parent.mkdir(exist_ok=True)
         clock.write_text(CLOCK % now)
-        return measure([str(Path(sys.executable).with_name("dbt")), command], clock.parent.parent)[
-            0
-        ]
+        dbt = Path(sys.executable).with_name("dbt")
+        return measure([str(dbt), command], clock.parent.parent)[0]
 
 
 if __name__ == "__main__":

@@ -11,6 +11,10 @@ TABLE = "analytics.items_snapshot"
 META_COLUMNS = ["dbt_scd_id", "dbt_updated_at", "dbt_valid_from", "dbt_valid_to"]
 
 
+def numbered(prefix: str, number: str) -> str:
+    return f"'{prefix}' || cast({number} as varchar)"
+
+
 @dataclass(frozen=True)
 class Workload:
     engine: str
@@ -39,27 +43,31 @@ class Workload:
         key = {"id": "cast(n as bigint)"}
         if self.composite_key:
             key = {
-                "tenant": "'tenant-' || n % 97",
-                "code": "'item-' || lpad(cast(n as text), 10, '0')",
+                "tenant": numbered("tenant-", "n % 97"),
+                "code": "'item-' || lpad(cast(n as varchar), 10, '0')",
             }
-        age = "(1 + n * 7919 % 30000000) * interval '1 second'"
+        age = "(1 + n * 7919 % 30000000) * interval '1' second"
+        digest = "md5(cast(n as varchar))"
+        if self.engine == "trino":
+            digest = "lower(to_hex(md5(to_utf8(cast(n as varchar)))))"
+        status = numbered("status ", "n % 7")
         columns = {
-            "name": "'name ' || n * 7919 % 1000003",
-            "email": "'user' || n || '@example.com'",
-            "city": "'city ' || n % 500",
-            "status": f"case when {changed} then 'moved' else 'status ' || n % 7 end",
-            "note": "left(md5(cast(n as text)), 20)",
+            "name": numbered("name ", "n * 7919 % 1000003"),
+            "email": numbered("user", "n") + " || '@example.com'",
+            "city": numbered("city ", "n % 500"),
+            "status": f"case when {changed} then 'moved' else {status} end",
+            "note": f"substr({digest}, 1, 20)",
             "quantity": "cast(n * 31 % 1000 as integer)",
             "score": "cast(n * 17 % 100000 as double precision) / 8",
             "price": "cast(n * 13 % 1000000 * 0.01 as decimal(12, 2))",
             "active": "n % 3 = 0",
-            "born": "date '1970-01-01' + cast(n % 15000 as integer)",
+            "born": "cast(date '1970-01-01' + n % 15000 * interval '1' day as date)",
             "updated_at": f"case when {changed} then timestamp '2026-01-01 12:00:00' "
             f"else timestamp '{FIRST_RUN}' - {age} end",
         }
         for number in range(self.extra_columns):
             value = f"cast(n * {number + 3} % 1000 as integer)"
-            columns[f"extra_{number}"] = f"'v' || {value}" if number % 2 else value
+            columns[f"extra_{number}"] = numbered("v", value) if number % 2 else value
         return key | columns
 
     def source(self, day: int) -> str:
@@ -69,11 +77,19 @@ class Workload:
         last = self.rows + (self.rows // 1000 if moves else 0)
         kept = "n % 1000 <> 7" if moves and self.hard_deletes else "true"
         values = ", ".join(f"{value} as {name}" for name, value in self.values(changed).items())
+        numbers = f"generate_series(cast(1 as bigint), {last})"
+        if self.engine == "trino":
+            # A sequence holds at most 10,000 numbers.
+            numbers = f"""(
+                select high * 1000 + low
+                from unnest(sequence(0, {last // 1000})) as thousands (high),
+                    unnest(sequence(1, 1000)) as ones (low)
+                where high * 1000 + low <= {last})"""
         return f"""
             create schema if not exists raw;
             drop table if exists {SOURCE};
             create table {SOURCE} as select {values}
-            from generate_series(cast(1 as bigint), {last}) as numbers (n) where {kept}"""
+            from {numbers} as numbers (n) where {kept}"""
 
     def old_history(self) -> str:
         """Puts closed versions in front of the first load, oldest first as runs would have."""
