@@ -5,6 +5,7 @@
 //! range. The result is the same either way.
 
 use super::context::Context;
+use crate::definition::Strategy;
 use crate::error::Result;
 use crate::sql::{Columns, Ident, Sql, TypeKind, sql};
 
@@ -24,9 +25,13 @@ type Zone = (i128, i128);
 pub fn split(context: &Context<'_>, table: &Sql, live_rows: u64) -> Result<Vec<Sql>> {
     let (source, shape) = (context.source, context.shape());
     let is_large = live_rows > VECTOR_ROWS * (VECTORS_IN_A_GROUP * FEWEST_RANGES) as u64;
-    let (true, Some(threads), [key]) =
-        (is_large && source.is_stored, context.dialect.zone_map_threads(), shape.key.as_slice())
-    else {
+    // A join on a key and a time alone gains less than finding the ranges costs.
+    let is_wide = matches!(context.definition.strategy, Strategy::Check { .. });
+    let (true, Some(threads), [key]) = (
+        is_large && is_wide && source.is_stored,
+        context.dialect.zone_map_threads(),
+        shape.key.as_slice(),
+    ) else {
         return Ok(Vec::new());
     };
     let sides = [Columns::new(context.dialect, &source.columns), shape.columns()];

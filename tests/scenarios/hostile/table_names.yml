@@ -1,4 +1,5 @@
 about: An alias with quotes and one as long as a name can be each keep a log of their own.
+not_on_trino: Its file metastore cannot drop a table with such a name.
 for_each:
   alias:
     quotes: it''s a "table"; --
