@@ -42,7 +42,9 @@ def main() -> None:
     parser.add_argument("--bin", required=True, help="the dimsnap binary")
     parser.add_argument("--postgres-bin", type=Path, required=True, help="the folder of initdb")
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--no-dbt", action="store_true", help="leave out the slowest part")
+    parser.add_argument(
+        "--no-dbt", action="store_true", help="leave out dbt, and the checks against its rows"
+    )
     options = parser.parse_args()
     names = [name for name in CASES if any(fnmatch(name, pattern) for pattern in options.cases)]
     if not names or options.repeats < 1:

@@ -60,7 +60,7 @@ class Bench:
         self.engines[workload.engine].settle(WORK)
         self.engines[workload.engine].create(BASE, copy_of=WORK)
 
-    def prepare(self, workload: Workload, *, loaded: bool = True) -> None:
+    def prepare(self, workload: Workload, *flags: str, loaded: bool = True) -> None:
         """Day 1's source; or, if `loaded`, its history beside day 2's source."""
         if self.prepared == (workload, loaded):
             return
@@ -69,7 +69,7 @@ class Bench:
         self.engines[workload.engine].create(WORK)
         execute(self.address(workload), workload.source(1))
         if loaded:
-            self.project.dimsnap("snapshot", "--now", FIRST_RUN)
+            self.project.dimsnap("snapshot", "--now", FIRST_RUN, *flags)
             if workload.closed:
                 execute(self.address(workload), workload.old_history())
                 self.project.dimsnap("snapshot", "--now", FIRST_RUN)

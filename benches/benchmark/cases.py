@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from .bench import BASE, SNAPSHOT, WORK, Bench, Tool, checksum, project_files
 from .engines import execute
@@ -28,16 +30,20 @@ def first_load(workload: Workload, bench: Bench) -> Measures:
 
 def no_change(workload: Workload, bench: Bench) -> Measures:
     bench.prepare(workload)
-    address, log = bench.address(workload), f"analytics._dimsnap_log_{SNAPSHOT}"
+    address = bench.address(workload)
+
+    def written() -> object:
+        if workload.engine == "duckdb":
+            return hashlib.md5(Path(address).read_bytes()).hexdigest()
+        tables = [TABLE, f"analytics._dimsnap_log_{SNAPSHOT}"]
+        writers = "select count(*), max(xmin::text::bigint), max(xmax::text::bigint) from"
+        return [execute(address, f"{writers} {table}") for table in tables]
+
     tools = {
         "dimsnap": run(bench),
         "comparing join": bench.sql(workload, workload.comparing_join()),
     }
-    return bench.contest(
-        workload,
-        tools,
-        lambda: (checksum(address, workload), execute(address, f"select count(*) from {log}")),
-    )
+    return bench.contest(workload, tools, written)
 
 
 def run(bench: Bench, *flags: str) -> Tool:
@@ -72,7 +78,8 @@ def closed_rows(bench: Bench) -> Measures:
     for name, closed in (("dimsnap", 10), ("none closed", 0)):
         workload = Workload("duckdb", MILLION, closed=closed)
         bench.prepare(workload)
-        measures |= bench.contest(workload, {name: run(bench)})
+        plain = bench.sql(workload, workload.plain_merge())
+        measures[name] = bench.contest(workload, {name: run(bench), "plain": plain})[name]
     return measures
 
 
@@ -135,19 +142,33 @@ def undo(command: str, bench: Bench) -> Measures:
     undone = bench.contest(
         workload, {"dimsnap": after_run} | ({"idle": idle} if command == "rollback" else {})
     )
+    if command == "diff":
+        counted = f"select count(*) from '{bench.folder / 'diff.csv'}'"
+        expect(
+            execute(":memory:", counted),
+            2 * workload.updated + workload.inserted + workload.deleted,
+        )
     return {"dimsnap": undone["dimsnap"]} | bench.contest(workload, {"the run": run(bench)})
 
 
 def spilling(bench: Bench) -> Measures:
-    workload = Workload("duckdb", 50 * MILLION)
-    bench.prepare(workload)
-    address = bench.address(workload)
-    tools = {"dimsnap": run(bench, "--memory-limit", "2GB")}
+    """Shuffled, so that the comparison is one large join. The first load has the limit too."""
+    workload, limit = Workload("duckdb", 50 * MILLION, shuffled=True), ["--memory-limit", "2GB"]
+    bench.prepare(workload, *limit)
+    tools = {"dimsnap": run(bench, *limit)}
     measures = replace(bench, repeats=1).contest(workload, tools, lambda: None)
-    expected = workload.rows + workload.rows // 100 + workload.rows // 1000
-    if execute(address, f"select count(*) from {TABLE}") != [(expected,)]:
-        raise SystemExit("the run under a memory limit left a wrong number of rows")
+    counted = f"select count(*), count(dbt_valid_to) from {TABLE}"
+    expect(
+        execute(bench.address(workload), counted),
+        workload.rows + workload.updated + workload.inserted,
+        workload.updated + workload.deleted,
+    )
     return measures
+
+
+def expect(rows: list[object], *counts: int) -> None:
+    if rows != [counts]:
+        raise SystemExit(f"expected the counts {counts}, and found {rows}")
 
 
 def lake(bench: Bench) -> Measures:
@@ -187,6 +208,7 @@ CASES: dict[str, Callable[[Bench], Measures]] = {
     "duckdb-10m-check": partial(second_run, duck(10 * MILLION)),
     "duckdb-10m-rollback": partial(undo, "rollback"),
     "duckdb-10m-diff": partial(undo, "diff"),
+    "duckdb-10m-shuffled": partial(second_run, duck(10 * MILLION, shuffled=True)),
     "duckdb-10m-timestamp": partial(second_run, duck(10 * MILLION, "timestamp")),
     "duckdb-10m-first-load": partial(first_load, duck(10 * MILLION)),
     "duckdb-10m-no-change": partial(no_change, duck(10 * MILLION, change_every=0)),
@@ -197,6 +219,7 @@ CASES: dict[str, Callable[[Bench], Measures]] = {
     "duckdb-composite-key": partial(second_run, duck(MILLION, composite_key=True)),
     "duckdb-all-change": partial(second_run, duck(MILLION, change_every=1)),
     "duckdb-50m-spilling": spilling,
+    "postgres-100k-check": partial(second_run, postgres(100_000)),
     "postgres-1m-check": partial(second_run, postgres(MILLION)),
     "postgres-1m-timestamp": partial(second_run, postgres(MILLION, "timestamp")),
     "postgres-1m-first-load": partial(first_load, postgres(MILLION)),

@@ -45,7 +45,8 @@ def execute(address: str, statements: str) -> list[Any]:
     with closing(psycopg2.connect(address)) as connection:
         connection.autocommit = True
         cursor = connection.cursor()
-        cursor.execute("set work_mem = '256MB'")
+        # The settings that dimsnap gives its own connection.
+        cursor.execute("set work_mem = '256MB'; set temp_buffers = '256MB'; set jit = off")
         cursor.execute(statements)
         return cursor.fetchall() if cursor.description else []
 

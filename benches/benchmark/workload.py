@@ -29,6 +29,21 @@ class Workload:
     composite_key: bool = False
     indexed: bool = False
     lookback: bool = False
+    #: Stored in no order, and not by key.
+    shuffled: bool = False
+
+    @property
+    def updated(self) -> int:
+        return self.rows // self.change_every
+
+    @property
+    def deleted(self) -> int:
+        return self.rows // 1000
+
+    @property
+    def inserted(self) -> int:
+        """One in a thousand of the new keys is missing, as of the old ones."""
+        return self.rows // 1000 - self.rows // 1_000_000
 
     @property
     def key(self) -> list[str]:
@@ -78,6 +93,8 @@ class Workload:
         kept = "n % 1000 <> 7" if moves and self.hard_deletes else "true"
         values = ", ".join(f"{value} as {name}" for name, value in self.values(changed).items())
         numbers = f"generate_series(cast(1 as bigint), {last})"
+        if self.shuffled:
+            numbers = f"(select n from {numbers} as ordered (n) order by hash(n + {day}))"
         if self.engine == "trino":
             # A sequence holds at most 10,000 numbers.
             numbers = f"""(

@@ -1,6 +1,7 @@
 //! The source of a run: compiled, and made to read the same however often it is read.
 
 use super::{Hooks, Job};
+use crate::definition::OnDuplicate;
 use crate::error::{Error, Result};
 use crate::files::{self, ReadOptions};
 use crate::history::{Commit, Reader, Rules, Writer, times};
@@ -174,7 +175,8 @@ fn columns_of(warehouse: &dyn Warehouse, rows: &Sql) -> Result<Vec<Column>> {
     warehouse.describe(&sql!("select * from {rows} as source"))
 }
 
-/// `None` where every row must be read: the mark does not apply, or columns are new.
+/// `None` where every row must be read: the mark does not apply, columns are new, or an old row may
+/// be the latest of its key.
 fn lookback_filter(job: &Job<'_>, rows: &Sql, tip: &Commit) -> Result<Option<Sql>> {
     let (warehouse, definition, state) = (job.session.as_ref(), job.definition, &tip.state);
     let lookback = definition.settings.lookback.filter(|_| !job.options.full_scan);
@@ -182,6 +184,13 @@ fn lookback_filter(job: &Job<'_>, rows: &Sql, tip: &Commit) -> Result<Option<Sql
         (lookback, &state.mark, definition.strategy.updated_at())
     else {
         return Ok(None);
+    };
+    let ranks_by_time = match &definition.settings.on_duplicate {
+        OnDuplicate::Fail => false,
+        OnDuplicate::Latest { order_by } if order_by.first().is_some_and(|it| it == updated_at) => {
+            true
+        }
+        OnDuplicate::Latest { .. } => return Ok(None),
     };
     let (dialect, columns) = (warehouse.dialect(), columns_of(warehouse, rows)?);
     let is_new = |column: &Column| {
@@ -195,6 +204,9 @@ fn lookback_filter(job: &Job<'_>, rows: &Sql, tip: &Commit) -> Result<Option<Sql
     let Some(Column { data_type, .. }) = described.first() else { return Ok(None) };
     let mark = sql!("cast({} as {})", Sql::literal(mark), state.shape.time_type());
     let cutoff = dialect.seconds_before(&mark, &state.shape.time_type(), lookback.num_seconds());
-    // Text is vetted later, whole; a row with no time may be a new key.
-    Ok(times::is_time(data_type).then(|| sql!("{time} > {cutoff} or {time} is null")))
+    // A row with no time may be a new key, or where rows are ranked, the loser to an older one.
+    let undated = (!ranks_by_time).then(|| sql!("{time} is null"));
+    let filter = Sql::any([sql!("{time} > {cutoff}")].into_iter().chain(undated));
+    // Text is vetted later, whole.
+    Ok(times::is_time(data_type).then_some(filter))
 }
