@@ -25,7 +25,7 @@ pub fn dated(context: &Context<'_>, rows: &Sql) -> Sql {
                 when _dimsnap_earliest is null and _dimsnap_first < _dimsnap_effective then _dimsnap_first
                 else _dimsnap_effective
             end as _dimsnap_start,
-            coalesce(_dimsnap_effective <> _dimsnap_wanted, false) as _dimsnap_moved
+            coalesce(_dimsnap_effective <> coalesce(_dimsnap_wanted, {now}), false) as _dimsnap_moved
         from (
             select *,
                 {effective:8} as _dimsnap_effective

@@ -14,6 +14,14 @@ pub enum Dialect {
 const POSTGRES_INCOMPARABLE: [&str; 10] =
     ["json", "jsonpath", "xml", "point", "line", "lseg", "box", "path", "polygon", "circle"];
 
+/// Parts of Trino's nested types that may keep them from being cast to JSON.
+const TRINO_WITHOUT_JSON: [&str; 6] =
+    ["varbinary", "uuid", "time(", "with time zone", "map(date", "map(time"];
+
+fn is_nested_on_trino(spelling: &str) -> bool {
+    ["array(", "map(", "row("].iter().any(|start| spelling.starts_with(start))
+}
+
 impl Dialect {
     /// dbt's name for the adapter.
     pub fn name(self) -> &'static str {
@@ -203,6 +211,12 @@ impl Dialect {
         let element = data_type.spelling().trim_end_matches("[]");
         if self == Self::Postgres && POSTGRES_INCOMPARABLE.contains(&element) {
             sql!("cast({value} as text)")
+        } else if self == Self::Trino
+            && is_nested_on_trino(element)
+            && !TRINO_WITHOUT_JSON.iter().any(|part| element.contains(part))
+        {
+            // It cannot sort maps, nor arrays and rows that hold a NULL.
+            self.as_text(value, data_type)
         } else {
             sql!("{value}")
         }
@@ -304,9 +318,7 @@ impl Dialect {
     pub fn as_text(self, value: impl Display, data_type: &DataType) -> Sql {
         match (self, data_type.spelling()) {
             (Self::Trino, "varbinary") => sql!("to_hex({value})"),
-            (Self::Trino, name)
-                if ["array", "map", "row"].iter().any(|it| name.starts_with(it)) =>
-            {
+            (Self::Trino, name) if is_nested_on_trino(name) => {
                 sql!("json_format(cast({value} as json))")
             }
             _ => sql!("cast({value} as varchar)"),

@@ -15,7 +15,12 @@ steps:
     exit: 1
     stderr: [cast, timestamp]
   - now: 2026-06-01 16:00:00
+    source: (1, 'C', null)
+    exit: 1
+    stderr: [after tomorrow]
+  - now: 2026-06-01 16:00:00
     not_on_trino: Iceberg has no such change of type.
+    source: (1, 'C', '2026-06-01')
     config: {updated_at: cast(updated_at as timestamp)}
     types: {dbt_valid_from: timestamp, dbt_valid_to: timestamp, dbt_updated_at: timestamp}
     rows: |

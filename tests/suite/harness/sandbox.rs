@@ -137,8 +137,15 @@ impl Sandbox {
         let columns = self.query(&self.database.borrow().columns_query(schema, table));
         let columns: Vec<_> =
             columns.iter().map(|row| (row[0].clone().unwrap(), row[1].clone().unwrap())).collect();
-        let texts: Vec<_> =
-            columns.iter().map(|(name, _)| format!("cast({} as text)", quoted(name))).collect();
+        // Trino's client gives these as text, and a cast does not.
+        let is_uncastable = |kind: &str| {
+            ["varbinary", "array(", "map(", "row("].iter().any(|it| kind.starts_with(it))
+        };
+        let text = |(name, kind): &(String, String)| match is_uncastable(kind) {
+            true => quoted(name),
+            false => format!("cast({} as text)", quoted(name)),
+        };
+        let texts: Vec<_> = columns.iter().map(text).collect();
         let from = format!("{}.{}", quoted(schema), quoted(table));
         let read = || self.query(&format!("select {} from {from}", texts.join(", ")));
         (!columns.is_empty()).then(|| Table { rows: read(), columns })
