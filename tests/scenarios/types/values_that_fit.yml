@@ -7,6 +7,6 @@ steps:
   - columns: id integer, value decimal(3, 1), nested struct(a integer), empty date
     now: 2026-06-02
     source: "(1, 0.1, {a: 1}, '2026-01-01')"
-    types: {value: FLOAT, empty: date}
+    types: {value: float, empty: date}
     rows: |
       1 | 0.1 | 2026-06-01 | null
