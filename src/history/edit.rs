@@ -34,6 +34,15 @@ pub struct Closings {
     pub by_address: bool,
 }
 
+impl Closings {
+    /// The identity and the end.
+    pub(super) fn columns(shape: &Shape) -> Vec<Column> {
+        let end = &shape.meta.valid_to;
+        let ending = Column { name: end.clone(), data_type: shape.type_of(end) };
+        [shape.identity(), vec![ending]].concat()
+    }
+}
+
 impl Replacement {
     /// True for a row called `alias` that is to go.
     fn dooms(&self, shape: &Shape, alias: &str) -> Sql {
@@ -99,7 +108,7 @@ impl Edit {
         version: u64,
         guard: Option<&Sql>,
     ) -> Result<()> {
-        let (identity, end) = (shape.identity(), &shape.meta.valid_to);
+        let identity = shape.identity();
         let mut entries = Vec::new();
         if let Some(replaced) = &self.replaced {
             let table = View { shape: shape.clone(), rows: sql!("{}", store.table()) };
@@ -107,9 +116,7 @@ impl Edit {
             entries.push((Action::Opened, identity.clone(), replaced.rows.clone()));
         }
         if let Some(closed) = &self.closed {
-            let ending = Column { name: end.clone(), data_type: shape.type_of(end) };
-            let columns = [identity.clone(), vec![ending]].concat();
-            entries.push((Action::Closed, columns, closed.rows.clone()));
+            entries.push((Action::Closed, Closings::columns(shape), closed.rows.clone()));
         }
         entries.extend(self.opened.clone().map(|rows| (Action::Opened, identity, rows)));
         Journal::fit(store, shape)?.record(store, version, &entries, guard)

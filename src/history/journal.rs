@@ -66,15 +66,16 @@ impl Journal {
             // Another writer may have changed the type at will; text holds anything.
             let fitting = common_type(shape.dialect, &held.data_type, &column.data_type);
             let fitting = fitting.unwrap_or_else(|| shape.dialect.text_type());
-            if fitting != held.data_type && store.warehouse.lake().is_some() {
+            if fitting == held.data_type {
+                continue;
+            }
+            if store.warehouse.lake().is_some() {
                 // Only a table made anew has other types there, and nothing is undone across that.
                 store.write(&sql!("drop table {}", journal.table))?;
                 return Self::fit(store, shape);
             }
-            if fitting != held.data_type {
-                held.data_type = fitting;
-                store.warehouse.widen(&journal.table, held)?;
-            }
+            held.data_type = fitting;
+            store.warehouse.widen(&journal.table, held)?;
         }
         Ok(journal)
     }

@@ -3,7 +3,7 @@
 use chrono::NaiveDateTime;
 
 use crate::error::Result;
-use crate::sql::{DataType, Relation, Sql};
+use crate::sql::{DataType, Dialect, Relation, Sql};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum TableFormat {
@@ -27,10 +27,10 @@ impl TableFormat {
 
     /// The only type that it has for instants.
     pub fn instant_type(self) -> DataType {
-        DataType::new(match self {
-            Self::Iceberg => "timestamp(6) with time zone",
-            Self::Delta => "timestamp(3) with time zone",
-        })
+        match self {
+            Self::Iceberg => Dialect::Trino.instant_type(),
+            Self::Delta => DataType::new("timestamp(3) with time zone"),
+        }
     }
 
     /// Whether a column can change from one type to the other.

@@ -1,7 +1,7 @@
 //! Writes that take one statement each.
 
 use crate::history::store::names;
-use crate::history::{Edit, Shape};
+use crate::history::{Closings, Edit, Shape};
 use crate::sql::{Column, Columns, Ident, Relation, Sql, sql};
 
 /// The whole of `edit`, unless it is empty, on a table that has `shape`'s columns. Nothing is
@@ -34,8 +34,7 @@ pub fn merge(table: &Relation, shape: &Shape, edit: &Edit, guard: &Sql) -> Optio
         let columns = Columns::new(dialect, &identity).list();
         let rows =
             sql!("(select {columns}, _dimsnap_new_end as {end} from {} as closing)", closed.rows);
-        let ending = Column { name: end.clone(), data_type: shape.type_of(end) };
-        parts.push(part("close", &[identity.clone(), vec![ending]].concat(), &rows));
+        parts.push(part("close", &Closings::columns(shape), &rows));
     }
     parts.extend(edit.opened.iter().map(|rows| part("open", &shape.columns, rows)));
     let remove = match edit.replaced {
