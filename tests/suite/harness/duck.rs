@@ -1,5 +1,6 @@
 //! DuckDB: a file in the project's folder.
 
+use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
 use duckdb::{Config, Connection};
@@ -10,9 +11,11 @@ use super::{Row, literal};
 const FILE_NAME: &str = "warehouse.duckdb";
 
 thread_local! {
-    /// Starting DuckDB takes far longer than attaching a file to it.
-    static INSTANCE: Connection =
-        Connection::open_in_memory_with_flags(Config::default().threads(1).unwrap()).unwrap();
+    /// Starting DuckDB takes far longer than attaching a file to it. It is never closed:
+    /// that uses DuckDB's own thread-locals, which an ending thread may have freed already.
+    static INSTANCE: ManuallyDrop<Connection> = ManuallyDrop::new(
+        Connection::open_in_memory_with_flags(Config::default().threads(1).unwrap()).unwrap(),
+    );
 }
 
 pub struct File(PathBuf);
@@ -25,7 +28,7 @@ impl File {
 
 impl Database for File {
     fn connect(&self) -> Box<dyn Session> {
-        let mut session = Attached(INSTANCE.with(Connection::try_clone).unwrap());
+        let mut session = Attached(INSTANCE.with(|instance| instance.try_clone()).unwrap());
         let path = literal(&self.url());
         session
             .execute(&format!("attach {path} as warehouse; use warehouse; set TimeZone = 'UTC'"));
