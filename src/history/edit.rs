@@ -6,6 +6,7 @@ use super::store::Store;
 use super::{Shape, State, View};
 use crate::error::Result;
 use crate::sql::{Column, Ident, Sql, sql};
+use crate::warehouse::Steering;
 
 /// Its parts apply in the order of the fields. Each is something to select from that does not
 /// read the table, which is changing meanwhile.
@@ -143,17 +144,22 @@ impl Edit {
             open(&replaced.rows, &store.warehouse.computed_columns(table)?)?;
         }
         if let Some(Closings { rows, by_address }) = &self.closed {
-            let same_row = match shape.dialect.row_address().filter(|_| *by_address) {
+            let address = shape.dialect.row_address().filter(|_| *by_address);
+            let same_row = match &address {
                 Some(address) => sql!("existing.{address} = closing._dimsnap_address"),
                 None => shape.same_row(&identity, "closing", "existing"),
             };
-            store.write(&sql!(
+            let update = sql!(
                 "
                 update {table} as existing
                 set {end} = closing._dimsnap_new_end
                 from {rows} as closing
                 where {same_row}"
-            ))?;
+            );
+            match address {
+                Some(_) => store.warehouse.steered(Steering::ToAddresses, || store.write(&update)),
+                None => store.write(&update),
+            }?;
         }
         self.opened.as_ref().map_or(Ok(()), |rows| open(rows, &state.unsourced))
     }

@@ -1,6 +1,7 @@
 //! What each commit on main did to rows, and the query that undoes it.
 //!
-//! The journal has the table's own columns. An entry fills only those that undoing it needs.
+//! The journal has the table's own columns. An entry fills only those that undoing it needs, but
+//! all are there from the start, so that SQL printed today can read the entries of later commits.
 
 use std::ops::RangeInclusive;
 

@@ -151,6 +151,12 @@ impl Shape {
         self.data_columns().filter(|column| read.contains(column)).cloned().collect()
     }
 
+    /// The key, if it is just one column.
+    pub fn sole_key_column(&self) -> Option<&Column> {
+        let [key] = self.key.as_slice() else { return None };
+        self.columns().find(key)
+    }
+
     pub fn id_column(&self) -> Column {
         Column { name: self.meta.scd_id.clone(), data_type: self.type_of(&self.meta.scd_id) }
     }

@@ -5,7 +5,7 @@ use super::context::Context;
 use super::dating::{self, Finding};
 use super::{duplicates, ids, past};
 use crate::definition::HardDeletes;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::history::{Closings, Edit, Replacement, View, times};
 use crate::sql::{Column, Sql, sql};
 
@@ -44,23 +44,37 @@ impl<'a> Changes<'a> {
         if touched.count(&WITH_SOURCE_ROW) == 0 {
             of_keys = sql!("(select * from {of_keys} as nothing where false)");
         }
-        let incoming = context.stage("incoming", &duplicates::latest(context, &of_keys))?;
-        let incoming = duplicates::one_per_key(context, incoming)?;
+        let incoming = context.join_input("incoming", duplicates::latest(context, &of_keys))?;
         let by_address = address.is_some();
-        let past = past::latest_rows(context, table, &touched.of(&WRITING), address)?;
+        let history = past::history(context, table, touched, address);
+        let with = |incoming: &Sql, past: &Sql| {
+            let rows = staged(context, &joined(context, touched, incoming, past))?;
+            Ok::<_, Error>(Self { context, touched, rows, by_address })
+        };
 
-        let dated = dating::dated(context, &joined(context, touched, &incoming, &past));
-        let mut rows = ids::attach(context, &dated, &id_input(context))?;
-        if context.dialect.zone_map_threads().is_some() {
-            // Rows stored in key order can be skipped by later reads of a key or a range of keys.
-            rows = sql!("select * from {rows} as unsorted\norder by {}", context.key.list())
-                .parenthesized();
+        // Most runs meet nothing to refuse or warn of, which one look at the result shows.
+        let past = context.join_input("past", past::unchecked_latest(context, &history))?;
+        let mut changes = with(&incoming, &past)?;
+        let findings = changes.findings();
+        let tally = context.warehouse.counts(&sql!(
+            "
+            select count(*), count(case when _dimsnap_doubtful then 1 end), count(case when {} then 1 end)
+            from {} as changes",
+            Sql::any(findings.iter().map(|finding| finding.test.clone())),
+            changes.rows
+        ))?;
+        // A key with several source rows has several changes.
+        let sound = [touched.count(&WRITING), 0, 0];
+        if tally == sound {
+            return Ok(changes);
         }
-        let rows = context.stage("changes", &rows)?;
-        let changes = Self { context, touched, rows, by_address };
+        if !tally.starts_with(&sound[..2]) {
+            let incoming = duplicates::one_per_key(context, context.stage("incoming", &incoming)?)?;
+            changes = with(&incoming, &past::checked_latest(context, &history)?)?;
+        }
         let versioned =
             sql!("(select * from {} where not {})", changes.rows, Kind::among(&[Kind::Fill]));
-        dating::review(context, &versioned, &changes.findings())?;
+        dating::review(context, &versioned, &findings)?;
         Ok(changes)
     }
 
@@ -175,6 +189,17 @@ impl<'a> Changes<'a> {
     }
 }
 
+/// Stages `joined` rows with their dates and ids.
+fn staged(context: &Context<'_>, joined: &Sql) -> Result<Sql> {
+    let mut rows = ids::attach(context, &dating::dated(context, joined), &id_input(context))?;
+    if context.dialect.zone_map_threads().is_some() {
+        // Rows stored in key order can be skipped by later reads of a key or a range of keys.
+        rows = sql!("select * from {rows} as unsorted\norder by {}", context.key.list())
+            .parenthesized();
+    }
+    context.stage("changes", &rows)
+}
+
 /// Each touched key with its source row and its latest row, ready to be dated.
 fn joined(context: &Context<'_>, touched: &Touched, incoming: &Sql, past: &Sql) -> Sql {
     let (shape, dialect, time_type) =
@@ -200,13 +225,13 @@ fn joined(context: &Context<'_>, touched: &Touched, incoming: &Sql, past: &Sql) 
             {},
             incoming._dimsnap_time, incoming._dimsnap_time_text, incoming._dimsnap_key_text, incoming._dimsnap_first,
             {},
-            past.{} as _dimsnap_stored_end, past._dimsnap_address,
+            past.{} as _dimsnap_stored_end, past._dimsnap_address, past._dimsnap_doubtful,
             past._dimsnap_start as _dimsnap_was_start, past._dimsnap_end as _dimsnap_was_end,
             case when {is_absent} then {} else incoming._dimsnap_time end as _dimsnap_wanted,
             {earliest:4} as _dimsnap_earliest
         from {} as touched
         left join {incoming} as incoming on {}
-        left join {past} as past on {}",
+        left join {past} as past on {}{}",
         context.key.list_of("touched"),
         Sql::list(source),
         Sql::list(identity),
@@ -214,7 +239,8 @@ fn joined(context: &Context<'_>, touched: &Touched, incoming: &Sql, past: &Sql) 
         context.now(),
         touched.of(&WRITING),
         context.same_key("incoming", "touched"),
-        context.same_key("past", "touched")
+        context.same_key("past", "touched"),
+        dialect.fence()
     )
     .parenthesized()
 }

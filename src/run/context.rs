@@ -114,6 +114,11 @@ impl<'a> Context<'a> {
         Ok(sql!("{}", self.warehouse.stage(purpose, &sql!("select * from {rows} as {purpose}"))?))
     }
 
+    /// `rows` for one join to read: staged only where the planner must know their number.
+    pub fn join_input(&self, purpose: &'static str, rows: Sql) -> Result<Sql> {
+        if self.dialect.needs_measured_inputs() { self.stage(purpose, &rows) } else { Ok(rows) }
+    }
+
     /// The run time, in the type in which starts are compared.
     pub fn now(&self) -> Sql {
         self.run_time.as_type(&self.shape().time_type())

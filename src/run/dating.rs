@@ -11,7 +11,8 @@ use crate::sql::{Column, Ident, Sql, TypeKind, sql};
 /// - `_dimsnap_wanted`: when the change says that it happened;
 /// - `_dimsnap_earliest`: the first time that breaks no invariant, or NULL for a key with no rows.
 pub fn dated(context: &Context<'_>, rows: &Sql) -> Sql {
-    let now = context.now();
+    // Without fences, PostgreSQL would compute each step again wherever a later one names it.
+    let (now, fence) = (context.now(), context.dialect.fence());
     let effective = Sql::case([
         (sql!("_dimsnap_earliest is null"), sql!("coalesce(_dimsnap_wanted, {now})")),
         (sql!("_dimsnap_wanted >= _dimsnap_earliest"), sql!("_dimsnap_wanted")),
@@ -29,8 +30,8 @@ pub fn dated(context: &Context<'_>, rows: &Sql) -> Sql {
         from (
             select *,
                 {effective:8} as _dimsnap_effective
-            from {rows:4} as undated
-        ) as dated"
+            from {rows:4} as undated{fence}
+        ) as dated{fence}"
     )
     .parenthesized()
 }

@@ -2,7 +2,7 @@
 
 use super::context::Context;
 use crate::error::{Error, Result};
-use crate::sql::{Sql, sql};
+use crate::sql::{Sql, TypeKind, sql};
 
 /// Under `on_duplicate: latest`, each key's greatest prepared rows. Ties all stay.
 pub fn latest(context: &Context<'_>, prepared: &Sql) -> Sql {
@@ -26,6 +26,26 @@ fn first_ranked(rows: &Sql, rank: &Sql, name: &str) -> Sql {
         where {name} = 1"
     )
     .parenthesized()
+}
+
+/// Whether `rows` come with ever greater integer keys, which proves them distinct without grouping.
+pub fn is_ascending(context: &Context<'_>, rows: &Sql) -> Result<bool> {
+    let key = context.shape().sole_key_column();
+    let is_integer =
+        key.is_some_and(|key| matches!(key.data_type.kind(), TypeKind::Integer { .. }));
+    // A lake's rows come in no order.
+    if !is_integer || context.warehouse.lake().is_some() {
+        return Ok(false);
+    }
+    let key = context.key.list();
+    let descent = context.warehouse.value(&sql!(
+        "
+        select 1
+        from (select {key}, lag({key}) over () as previous from {rows:4} as incoming) as steps
+        where {key} <= previous
+        limit 1"
+    ))?;
+    Ok(descent.is_none())
 }
 
 /// `rows`, which are prepared, with those equal in every column counted once. Others are refused.

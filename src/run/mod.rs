@@ -2,6 +2,7 @@
 
 pub mod backfill;
 mod changes;
+mod classify;
 mod clock;
 mod compare;
 mod context;
@@ -12,6 +13,7 @@ mod fitting;
 mod guards;
 mod hooks;
 mod ids;
+mod method;
 mod past;
 mod plan;
 mod prepend;

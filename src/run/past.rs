@@ -1,22 +1,35 @@
 //! What the table holds for the keys about to be written.
 
+use super::changes::WRITING;
+use super::compare::Touched;
 use super::context::Context;
 use crate::error::{Error, Result};
 use crate::history::View;
 use crate::history::invariants::{self, Invariant};
-use crate::sql::{Columns, Sql, sql};
+use crate::sql::{Column, Columns, Sql, TypeKind, sql};
 
-/// Stages the latest row of each of `keys` that has any, after checking that none is damaged.
-///
-/// The rows have their identity and end, the columns of [`View::annotated`], and
-/// `_dimsnap_address`, which is NULL unless `address` is given.
-pub fn latest_rows(
+/// Each worker holds all the keys, so more than this are left to one process.
+const MOST_SHARED_KEYS: u64 = 100_000;
+
+/// Every row of the keys to be written: its identity and end, the columns of [`View::annotated`],
+/// and `_dimsnap_address`, which means nothing unless `address` is given.
+pub fn history(
     context: &Context<'_>,
     table: &View,
-    keys: &Sql,
+    touched: &Touched,
     address: Option<Sql>,
-) -> Result<Sql> {
-    let (shape, key) = (context.shape(), &context.key);
+) -> Sql {
+    let shape = context.shape();
+    let mut keys = touched.of(&WRITING);
+    let is_simple = |Column { data_type, .. }: &Column| {
+        data_type.is_number() || data_type.is_text() || data_type.kind() == TypeKind::Uuid
+    };
+    if shape.sole_key_column().is_some_and(is_simple)
+        && address.is_some()
+        && touched.count(&WRITING) <= MOST_SHARED_KEYS
+    {
+        keys = context.dialect.shared_with_workers(&keys, &context.key.list());
+    }
     let narrow = sql!(
         "
         select {}, {}, {} as _dimsnap_address,
@@ -28,13 +41,44 @@ pub fn latest_rows(
         shape.annotations(),
         table.rows
     );
-    let flagged = invariants::flagged(shape, &context.with_key_in(&narrow.parenthesized(), keys));
+    context.with_key_in(&narrow.parenthesized(), &keys)
+}
+
+/// The latest row of each key in `history`, provided that no row is `_dimsnap_doubtful`: a test
+/// that is stricter than the invariants, and cheaper.
+pub fn unchecked_latest(context: &Context<'_>, history: &Sql) -> Sql {
+    let (key, id) = (context.key.list(), &context.shape().meta.scd_id);
+    sql!(
+        "
+        select * from (
+            select *,
+                lead(_dimsnap_start) over in_order is null as _dimsnap_last,
+                not coalesce(
+                    _dimsnap_start is not null
+                        and (_dimsnap_current or _dimsnap_end > _dimsnap_start)
+                        and (lead(_dimsnap_start) over in_order is null
+                            or _dimsnap_end <= lead(_dimsnap_start) over in_order)
+                        and count(*) over (partition by {key}, {id}) = 1,
+                    false
+                ) as _dimsnap_doubtful
+            from {history:4} as history
+            window in_order as (partition by {key} order by _dimsnap_start nulls last)
+        ) as chained
+        where _dimsnap_last or _dimsnap_doubtful"
+    )
+    .parenthesized()
+}
+
+/// Stages the latest row of each key in `history`, after checking that none is damaged.
+pub fn checked_latest(context: &Context<'_>, history: &Sql) -> Result<Sql> {
+    let key = &context.key;
+    let flagged = invariants::flagged(context.shape(), history);
     let is_damaged = invariants::any_flag();
     let past = context.stage(
         "past",
         &sql!(
             "
-            select * from (
+            select *, false as _dimsnap_doubtful from (
                 select *, row_number() over (
                     partition by {} order by _dimsnap_current desc, _dimsnap_end desc
                 ) as _dimsnap_age

@@ -4,8 +4,9 @@ use super::changes::{Changes, WRITING};
 use super::clock::RunTime;
 use super::compare::{self, Kind};
 use super::context::Context;
+use super::method::Method;
 use super::source::Source;
-use super::{Job, Outcome, dating, duplicates, guards, ids, prepend, ranges};
+use super::{Job, Outcome, dating, duplicates, guards, ids, prepend};
 use crate::error::{Error, Result, counted};
 use crate::history::{Commit, Edit, Entry, Operation, Rules, View, Writer};
 use crate::sql::{Sql, sql};
@@ -117,9 +118,11 @@ impl Plan {
         let is_as_stored = is_the_table
             && writer.table_kind() == Some(TableKind::Plain)
             && table.rows == stored.rows;
-        let ranges =
-            if is_as_stored { ranges::split(context, &table.rows, live_rows)? } else { Vec::new() };
-        let touched = compare::compare(context, &table, &ranges)?;
+        let method = match is_as_stored {
+            true => Method::choose(context, &table.rows, live_rows)?,
+            false => Method::OneJoin,
+        };
+        let touched = compare::compare(context, &table, &method)?;
 
         let (context, counts) = (&*context, touched.counts());
         outcome.unchanged = live_rows.saturating_sub(counts.updated + counts.deleted);
@@ -182,7 +185,11 @@ pub fn whole_source(context: &Context<'_>) -> Result<Sql> {
     if context.warehouse.value(&keyless)?.is_some() {
         return Err(duplicates::keyless(context));
     }
-    duplicates::one_per_key(context, duplicates::latest(context, &prepared))
+    let latest = duplicates::latest(context, &prepared);
+    match duplicates::is_ascending(context, &latest)? {
+        true => Ok(latest),
+        false => duplicates::one_per_key(context, latest),
+    }
 }
 
 fn check_delete_scope(context: &Context<'_>, table: &View) -> Result<()> {

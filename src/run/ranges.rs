@@ -13,6 +13,7 @@ const FEWEST_RANGES: usize = 4;
 /// The rows that DuckDB reads or skips together, and how many of those make one thread's task.
 const VECTOR_ROWS: u64 = 2048;
 const VECTORS_IN_A_GROUP: usize = 60;
+const SAMPLED_ONE_IN: usize = 10;
 /// How many times over, on average, the ranges may read each row's key, and each whole row.
 const MOST_KEY_READS: usize = 8;
 const MOST_ROW_READS: usize = 2;
@@ -45,9 +46,16 @@ pub fn split(context: &Context<'_>, table: &Sql, live_rows: u64) -> Result<Vec<S
     let key = shape.columns().expression(key);
     let in_source = zones(context, &source.rows, &key)?;
     let bounds = bounds(&in_source, threads * VECTORS_IN_A_GROUP);
+    // The table, with all its history, may be many times the source's size.
+    let sample =
+        sql!("{table} tablesample system ({} percent) repeatable (1)", 100 / SAMPLED_ONE_IN);
     if bounds.len() + 1 < FEWEST_RANGES
-        || !is_clustered(&in_source, &bounds)
-        || !is_clustered(&zones(context, table, &key)?, &bounds)
+        || !is_clustered(&in_source, VECTORS_IN_A_GROUP, &bounds)
+        || !is_clustered(
+            &zones(context, &sample, &key)?,
+            VECTORS_IN_A_GROUP / SAMPLED_ONE_IN,
+            &bounds,
+        )
     {
         return Ok(Vec::new());
     }
@@ -77,7 +85,7 @@ fn bounds(zones: &[Zone], vectors_in_a_range: usize) -> Vec<i128> {
     least.into_iter().step_by(vectors_in_a_range).skip(1).collect()
 }
 
-fn is_clustered(vectors: &[Zone], bounds: &[i128]) -> bool {
+fn is_clustered(vectors: &[Zone], in_a_group: usize, bounds: &[i128]) -> bool {
     let range_of = |key: i128| bounds.partition_point(|bound| *bound <= key);
     let reads = |zones: &[Zone]| {
         let keys =
@@ -85,7 +93,7 @@ fn is_clustered(vectors: &[Zone], bounds: &[i128]) -> bool {
         (keys().max().unwrap_or(0) - keys().min().unwrap_or(0) + 1) * zones.len()
     };
     let total = |together: usize| vectors.chunks(together).map(reads).sum::<usize>();
-    total(VECTORS_IN_A_GROUP) <= MOST_KEY_READS * vectors.len()
+    total(in_a_group) <= MOST_KEY_READS * vectors.len()
         && total(1) <= MOST_ROW_READS * vectors.len()
 }
 
@@ -98,8 +106,8 @@ mod tests {
         let ordered: Vec<Zone> = (0..1200).map(|n| (n * 2048, n * 2048 + 2047)).collect();
         let bounds = bounds(&ordered, 120);
         assert_eq!((bounds.len(), bounds[0]), (9, 120 * 2048));
-        assert!(is_clustered(&ordered, &bounds));
+        assert!(is_clustered(&ordered, VECTORS_IN_A_GROUP, &bounds));
         let shuffled: Vec<Zone> = (0..1200).map(|n| (n, 1200 * 2048 - n)).collect();
-        assert!(!is_clustered(&shuffled, &bounds));
+        assert!(!is_clustered(&shuffled, VECTORS_IN_A_GROUP, &bounds));
     }
 }

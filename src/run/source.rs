@@ -25,6 +25,8 @@ pub struct Source {
     pub columns: Vec<Column>,
     /// `rows` is a table, not a query.
     pub is_stored: bool,
+    /// `rows` is a copy that only this connection sees.
+    pub is_staged: bool,
 }
 
 impl Job<'_> {
@@ -136,12 +138,13 @@ impl Source {
         if let Some(filter) = filter {
             rows = sql!("select * from {rows} as source\nwhere {filter}").parenthesized();
         }
+        let is_staged = steady.is_none();
         let settled = match steady {
             Some(_) => columns_of(warehouse, &rows).map(|columns| (rows, columns)),
             None => Self::staged(warehouse, &rows),
         };
         let (rows, columns) = settled.map_err(unreadable)?;
-        Ok(Self { rows, columns, is_stored })
+        Ok(Self { rows, columns, is_stored, is_staged })
     }
 
     fn staged(warehouse: &dyn Warehouse, query: &Sql) -> Result<(Sql, Vec<Column>)> {

@@ -148,6 +148,26 @@ impl Dialect {
         (self == Self::DuckDb).then(|| sql!("current_setting('threads')"))
     }
 
+    /// For an engine that must be steered to use several processes: SQL for how many may help.
+    pub fn parallel_workers(self) -> Option<Sql> {
+        (self == Self::Postgres).then(|| sql!("current_setting('max_parallel_workers_per_gather')"))
+    }
+
+    /// One column of a staged table, which holds no arrays, in a form that those processes can read.
+    pub fn shared_with_workers(self, rows: &Sql, column: &Sql) -> Sql {
+        if self != Self::Postgres {
+            return rows.clone();
+        }
+        sql!(
+            "(select * from unnest(array(select {column} from {rows} as staged)) as shared ({column}))"
+        )
+    }
+
+    /// Whether a wrong guess at a subquery's size can make the engine loop over it for hours.
+    pub fn needs_measured_inputs(self) -> bool {
+        self == Self::Postgres
+    }
+
     /// Lets an insert give values to identity columns.
     pub fn overriding_identity(self) -> Sql {
         if self == Self::Postgres { sql!(" overriding system value") } else { Sql::default() }

@@ -7,6 +7,7 @@ mod config;
 mod duck;
 mod lake;
 mod postgres;
+mod steering;
 mod transaction;
 mod trino;
 
@@ -18,6 +19,7 @@ pub use config::{
     ConnectionConfig, DuckDbConfig, PostgresConfig, TrinoConfig, TrinoLogin, TrinoTrust,
 };
 pub use lake::{Lake, TableFormat, TableSnapshot, TableSnapshots};
+pub use steering::Steering;
 pub use transaction::{Isolation, Lock, Transaction};
 
 use crate::error::{Error, Result};

@@ -8,6 +8,7 @@ pub use dumps::Dump;
 use super::changes::WRITING;
 use super::clock::RunTime;
 use super::context::Context;
+use super::method::Method;
 use super::source::Source;
 use super::{Hooks, Job, Outcome, RunOptions, compare};
 use crate::error::{Error, Result, listed};
@@ -204,7 +205,7 @@ impl Backfill<'_> {
         let mut context =
             Context::new(writer.warehouse(), job.definition, &source, Some(&target), run_time)?;
         let table = target.1.conformed(context.shape());
-        Ok(compare::compare(&mut context, &table, &[])?.count(&WRITING) == 0)
+        Ok(compare::compare(&mut context, &table, &Method::OneJoin)?.count(&WRITING) == 0)
     }
 
     fn options_for(&self, dump: &Dump) -> RunOptions {
