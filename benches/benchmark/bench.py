@@ -39,6 +39,12 @@ def checksum(address: str, workload: Workload, table: str = TABLE) -> object:
     return execute(address, f"select count(*), sum({hashed}) from {table}")
 
 
+def summary(runs: list[Measure]) -> Measure:
+    return Measure(
+        statistics.median(run.seconds for run in runs), max(run.peak_megabytes for run in runs)
+    )
+
+
 @dataclass
 class Bench:
     engines: dict[str, Engine]
@@ -106,10 +112,4 @@ class Bench:
                     )
         if len(set(map(str, results.values()))) > 1:
             raise SystemExit(f"the tools left different rows: {results}")
-        return {
-            name: Measure(
-                statistics.median(run.seconds for run in runs),
-                max(run.peak_megabytes for run in runs),
-            )
-            for name, runs in measures.items()
-        }
+        return {name: summary(runs) for name, runs in measures.items()}

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from .bench import BASE, SNAPSHOT, WORK, Bench, Tool, checksum, project_files
+from .bench import BASE, SNAPSHOT, WORK, Bench, Tool, checksum, project_files, summary
 from .engines import execute
 from .tools import Measure
 from .workload import FIRST_RUN, SECOND_RUN, SOURCE, TABLE, Workload
@@ -73,14 +73,23 @@ def large_project(bench: Bench) -> Measures:
     )
 
 
-def closed_rows(bench: Bench) -> Measures:
-    measures: Measures = {}
-    for name, closed in (("dimsnap", 10), ("none closed", 0)):
-        workload = Workload("duckdb", MILLION, closed=closed)
+def by_turns(workloads: dict[str, Workload], bench: Bench) -> Measures:
+    """dimsnap on DuckDB workloads that differ in their rows alone."""
+    engine = bench.engines["duckdb"]
+    states = {name: f"state_{number}" for number, name in enumerate(workloads)}
+    for name, workload in workloads.items():
         bench.prepare(workload)
-        plain = bench.sql(workload, workload.plain_merge())
-        measures[name] = bench.contest(workload, {name: run(bench), "plain": plain})[name]
-    return measures
+        tools = {name: run(bench), "plain": bench.sql(workload, workload.plain_merge())}
+        replace(bench, repeats=1).contest(workload, tools)
+        engine.create(states[name], copy_of=BASE)
+    runs: dict[str, list[Measure]] = {name: [] for name in workloads}
+    for _ in range(bench.repeats):
+        for name, state in states.items():
+            engine.create(WORK, copy_of=state)
+            runs[name].append(run(bench)())
+    for state in states.values():
+        engine.drop(state)
+    return {name: summary(measures) for name, measures in runs.items()}
 
 
 def lookback(bench: Bench) -> Measures:
@@ -131,8 +140,10 @@ def undo(command: str, bench: Bench) -> Measures:
         "diff": ["1", "2", "--output", str(bench.folder / "diff.csv")],
     }
 
+    runs: list[Measure] = []
+
     def after_run() -> Measure:
-        run(bench)()
+        runs.append(run(bench)())
         return bench.project.dimsnap(command, SNAPSHOT, *arguments[command])
 
     def idle() -> Measure:
@@ -148,7 +159,7 @@ def undo(command: str, bench: Bench) -> Measures:
             execute(":memory:", counted),
             2 * workload.updated + workload.inserted + workload.deleted,
         )
-    return {"dimsnap": undone["dimsnap"]} | bench.contest(workload, {"the run": run(bench)})
+    return {"dimsnap": undone["dimsnap"], "the run": summary(runs)}
 
 
 def spilling(bench: Bench) -> Measures:
@@ -208,13 +219,16 @@ CASES: dict[str, Callable[[Bench], Measures]] = {
     "duckdb-10m-check": partial(second_run, duck(10 * MILLION)),
     "duckdb-10m-rollback": partial(undo, "rollback"),
     "duckdb-10m-diff": partial(undo, "diff"),
+    "duckdb-10m-scale": partial(by_turns, {"dimsnap": duck(10 * MILLION), "1M": duck(MILLION)}),
     "duckdb-10m-shuffled": partial(second_run, duck(10 * MILLION, shuffled=True)),
     "duckdb-10m-timestamp": partial(second_run, duck(10 * MILLION, "timestamp")),
     "duckdb-10m-first-load": partial(first_load, duck(10 * MILLION)),
     "duckdb-10m-no-change": partial(no_change, duck(10 * MILLION, change_every=0)),
     "duckdb-10m-lookback": lookback,
     "duckdb-large-project": large_project,
-    "duckdb-closed-rows": closed_rows,
+    "duckdb-closed-rows": partial(
+        by_turns, {"dimsnap": duck(MILLION, closed=10), "none closed": duck(MILLION)}
+    ),
     "duckdb-200-columns": partial(second_run, duck(100_000, extra_columns=188)),
     "duckdb-composite-key": partial(second_run, duck(MILLION, composite_key=True)),
     "duckdb-all-change": partial(second_run, duck(MILLION, change_every=1)),
