@@ -200,7 +200,8 @@ fn staged(context: &Context<'_>, joined: &Sql) -> Result<Sql> {
     context.stage("changes", &rows)
 }
 
-/// Each touched key with its source row and its latest row, ready to be dated.
+/// Each touched key with its source row and its latest row, ready to be dated. Doubtful rows get no
+/// source rows, since a key that is not unique may have thousands of each.
 fn joined(context: &Context<'_>, touched: &Touched, incoming: &Sql, past: &Sql) -> Sql {
     let (shape, dialect, time_type) =
         (context.shape(), context.dialect, context.shape().time_type());
@@ -230,16 +231,16 @@ fn joined(context: &Context<'_>, touched: &Touched, incoming: &Sql, past: &Sql) 
             case when {is_absent} then {} else incoming._dimsnap_time end as _dimsnap_wanted,
             {earliest:4} as _dimsnap_earliest
         from {} as touched
-        left join {incoming} as incoming on {}
-        left join {past} as past on {}{}",
+        left join {past} as past on {}
+        left join {incoming} as incoming on {} and not coalesce(past._dimsnap_doubtful, false){}",
         context.key.list_of("touched"),
         Sql::list(source),
         Sql::list(identity),
         shape.meta.valid_to,
         context.now(),
         touched.of(&WRITING),
-        context.same_key("incoming", "touched"),
         context.same_key("past", "touched"),
+        context.same_key("incoming", "touched"),
         dialect.fence()
     )
     .parenthesized()

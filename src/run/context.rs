@@ -114,7 +114,7 @@ impl<'a> Context<'a> {
         Ok(sql!("{}", self.warehouse.stage(purpose, &sql!("select * from {rows} as {purpose}"))?))
     }
 
-    /// `rows` for one join to read: staged only where the planner must know their number.
+    /// `rows` to be joined: staged only where the planner must know their number.
     pub fn join_input(&self, purpose: &'static str, rows: Sql) -> Result<Sql> {
         if self.dialect.needs_measured_inputs() { self.stage(purpose, &rows) } else { Ok(rows) }
     }

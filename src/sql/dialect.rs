@@ -153,7 +153,8 @@ impl Dialect {
         (self == Self::Postgres).then(|| sql!("current_setting('max_parallel_workers_per_gather')"))
     }
 
-    /// One column of a staged table, which holds no arrays, in a form that those processes can read.
+    /// One column of a staged table, which holds no arrays, in a form that those processes can
+    /// read. The planner takes it for ten rows, so join it only to a table, whose size it knows.
     pub fn shared_with_workers(self, rows: &Sql, column: &Sql) -> Sql {
         if self != Self::Postgres {
             return rows.clone();
@@ -270,7 +271,7 @@ impl Dialect {
         }
     }
 
-    /// Ends a subquery whose own filters must apply before any outer ones.
+    /// Ends a subquery whose own filters and values must be worked out before any outer ones.
     pub fn fence(self) -> Sql {
         match self {
             Self::DuckDb | Self::Trino => Sql::default(),
