@@ -97,10 +97,9 @@ fn join_facts(app: &App, args: &Args, opened: &Opened, pairings: &[Pairing]) -> 
         let joined = join::join_facts(
             warehouse,
             &dimension,
-            &facts,
+            &Facts { keep_order: facts.keep_order && !args.dry_run, ..facts },
             pairings,
             time,
-            if args.dry_run { join::Purpose::Print } else { join::Purpose::Run },
         )?;
         deliver(app, args, opened, &joined.query)?;
         let unmatched = if args.dry_run { 0 } else { warehouse.count(&joined.unmatched)? };

@@ -3,9 +3,6 @@
 use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::Path;
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::thread;
-use std::time::Duration;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
@@ -17,8 +14,6 @@ use super::{Format, RowWriter, Written};
 use crate::error::{Error, Result};
 use crate::sql::{Column, Dialect, Sql, TypeKind, sql};
 use crate::warehouse::{Connector, Warehouse};
-
-const SYNC_INTERVAL: Duration = Duration::from_millis(250);
 
 /// Writes the format that `path`'s extension names, holding few rows in memory at a time.
 pub fn export(
@@ -97,29 +92,10 @@ fn replace<T>(path: &Path, fill: impl FnOnce(&mut NamedTempFile) -> Result<T>) -
     if let Some(existing) = existing {
         draft.as_file().set_permissions(existing.permissions()).map_err(failed)?;
     }
-    let file = draft.as_file().try_clone().map_err(failed)?;
-    let (result, synced) = syncing(&file, || fill(&mut draft));
-    let result = result?;
-    synced.map_err(failed)?;
+    let result = fill(&mut draft)?;
     draft.as_file().sync_all().map_err(failed)?;
     draft.persist(&target).map_err(|refused| failed(refused.error))?;
     Ok(result)
-}
-
-/// Sends `file` to the disk while `work` writes it, so that little is left to wait for afterwards.
-fn syncing<T>(file: &File, work: impl FnOnce() -> T) -> (T, std::io::Result<()>) {
-    let (working, done) = mpsc::channel::<()>();
-    thread::scope(|scope| {
-        let syncer = scope.spawn(move || {
-            while done.recv_timeout(SYNC_INTERVAL) == Err(RecvTimeoutError::Timeout) {
-                file.sync_data()?;
-            }
-            Ok(())
-        });
-        let result = work();
-        drop(working);
-        (result, syncer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-    })
 }
 
 fn parquet(warehouse: &dyn Warehouse, query: &Sql, path: &Path) -> Result<Written> {

@@ -58,59 +58,23 @@ impl Dimension<'_> {
     /// The versions that are not markers, with `_dimsnap_start` and `_dimsnap_end`. Each ends no
     /// later than the next starts, so that even a damaged table gives one version at a time.
     pub fn versions(&self) -> Sql {
-        let shape = &self.view.shape;
-        self.ending_at(&shape.dialect.least(&[shape.end(), self.next_start()]))
-    }
-
-    /// [`Dimension::versions`] as the table is now. Sorting whole rows is slow, so they are only
-    /// cut short if their keys and times show an overlap.
-    fn present_versions(&self, warehouse: &dyn Warehouse) -> Result<Sql> {
-        let shape = &self.view.shape;
-        let overlap = warehouse.value(&sql!(
-            "
-            select 1 from (
-                select {} as until, {} as next_start
-                from {:4} as snapshot
-                where {}
-            ) as versions
-            where next_start < until or (next_start is not null and until is null)
-            limit 1",
-            shape.end(),
-            self.next_start(),
-            self.view.rows,
-            self.has_duration()
-        ))?;
-        Ok(if overlap.is_some() { self.versions() } else { self.ending_at(&shape.end()) })
-    }
-
-    fn next_start(&self) -> Sql {
-        let shape = &self.view.shape;
+        let View { shape, rows } = self.view;
         let key = Sql::list(
             shape.key_columns().iter().map(|c| shape.dialect.comparable(&c.name, &c.data_type)),
         );
         let (start, end) = (shape.time(&shape.meta.valid_from), shape.end());
-        sql!("lead({start}) over (partition by {key} order by {start}, {end} nulls last)")
-    }
-
-    fn has_duration(&self) -> Sql {
-        let shape = &self.view.shape;
-        let start = shape.time(&shape.meta.valid_from);
-        sql!("coalesce({start} < {}, {start} is not null)", shape.end())
-    }
-
-    fn ending_at(&self, until: &Sql) -> Sql {
-        let View { shape, rows } = self.view;
-        let start = shape.time(&shape.meta.valid_from);
+        let next =
+            sql!("lead({start}) over (partition by {key} order by {start}, {end} nulls last)");
+        let until = shape.dialect.least(&[end.clone(), next]);
         sql!(
             "
             select * from (
                 select *, {start} as _dimsnap_start,
                     {until} as _dimsnap_end
                 from {rows:4} as snapshot
-                where {}
+                where coalesce({start} < {end}, {start} is not null)
             ) as versions
             where {}",
-            self.has_duration(),
             shape.unmarked(sql!("coalesce(_dimsnap_start < _dimsnap_end, true)"))
         )
         .parenthesized()
@@ -149,14 +113,6 @@ impl Link {
         });
         Sql::join(tests, " and ")
     }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Purpose {
-    /// The query runs at once, in the same transaction.
-    Run,
-    /// It must hold for whatever rows the tables have later.
-    Print,
 }
 
 pub struct FactJoin {
@@ -209,7 +165,6 @@ pub fn join_facts(
     facts: &Facts,
     pairings: &[Pairing],
     time: &str,
-    purpose: Purpose,
 ) -> Result<FactJoin> {
     let shape = &dimension.view.shape;
     let link = dimension.link(pairings, &facts.columns, "the facts")?;
@@ -221,23 +176,19 @@ pub fn join_facts(
     let ours = Sql::lines(ours.map(|Column { name, .. }| {
         sql!("versions.{name} as {}", dimension.free_name(name, &mut taken))
     }));
-    let versions = match purpose {
-        // Without transactions, the table may change between two queries.
-        Purpose::Run if warehouse.lake().is_none() => dimension.present_versions(warehouse)?,
-        _ => dimension.versions(),
-    };
     let joined = |facts: &Sql| {
         sql!(
             "
             from {facts} as facts
-            left join {versions} as versions
+            left join {} as versions
                 on {}
                 and versions._dimsnap_start <= {time}
                 and coalesce({time} < versions._dimsnap_end, true)",
+            dimension.versions(),
             link.condition("facts", "versions")
         )
     };
-    let from = match facts.keep_order && purpose == Purpose::Run {
+    let from = match facts.keep_order {
         true => {
             let numbered = sql!(
                 "(select *, row_number() over () as _dimsnap_row from {} as facts)",
