@@ -5,7 +5,7 @@ use super::{Commit, Ref, Versions, View, lake, log};
 use crate::definition::Definition;
 use crate::error::Result;
 use crate::sql::{Column, Relation, Sql, sql};
-use crate::warehouse::{Isolation, Transaction, Warehouse};
+use crate::warehouse::{Isolation, Steering, Transaction, Warehouse};
 
 pub struct Reader<'a> {
     store: Store<'a>,
@@ -67,7 +67,7 @@ impl<'a> Reader<'a> {
     }
 
     pub fn versions(&self) -> Result<Versions<'a>> {
-        self.store.avoid_nested_loops(true)?;
+        self.store.warehouse.steer(Steering::FromLoops)?;
         Versions::load(self.store, self.columns.clone())
     }
 

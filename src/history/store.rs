@@ -100,11 +100,6 @@ impl Store<'_> {
             .hint(format!("`dimsnap snapshot -s {}` creates it", self.definition.name))
     }
 
-    pub fn avoid_nested_loops(&self, avoid: bool) -> Result<()> {
-        let statement = self.warehouse.dialect().avoid_nested_loops(avoid);
-        statement.map_or(Ok(()), |statement| self.warehouse.execute(&statement))
-    }
-
     /// `create table` for one of our own, from names and types.
     pub(super) fn create(&self, table: &Relation, columns: &[(&str, &str)]) -> Result<()> {
         let columns =

@@ -12,7 +12,9 @@ use crate::definition::Definition;
 use crate::error::{Error, Result};
 use crate::secrets::scrub;
 use crate::sql::{Column, Relation, Sql, sql};
-use crate::warehouse::{Isolation, Lock, Table, TableKind, TableSnapshots, Transaction, Warehouse};
+use crate::warehouse::{
+    Isolation, Lock, Steering, Table, TableKind, TableSnapshots, Transaction, Warehouse,
+};
 
 #[derive(Clone, Default)]
 pub struct WriteOptions {
@@ -109,7 +111,7 @@ impl<'a> Writer<'a> {
         writer.begin(None)?;
         writer.catch_up()?;
         writer.start_writing()?;
-        writer.avoid_nested_loops(true)?;
+        warehouse.steer(Steering::FromLoops)?;
         Ok(writer)
     }
 
@@ -259,10 +261,6 @@ impl<'a> Writer<'a> {
         Ok(Versions::load(self.store, columns)?.caught_up(&self.unsaved))
     }
 
-    pub fn avoid_nested_loops(&self, avoid: bool) -> Result<()> {
-        self.store.avoid_nested_loops(avoid)
-    }
-
     /// Gives the table `entry`'s columns, creating it if need be, applies `edit` and logs it.
     pub fn commit(
         &mut self,
@@ -279,7 +277,11 @@ impl<'a> Writer<'a> {
         }
         let known = match &self.table {
             None => {
-                self.store.write(&self.store.creation(&entry.state.shape, edit)).map(|()| None)?
+                let creation = self.store.creation(&entry.state.shape, edit);
+                self.store
+                    .warehouse
+                    .steered(Steering::ToLoaders, || self.store.write(&creation))?;
+                None
             }
             Some(table) => self.change(&table.columns, &entry.state, edit)?,
         };

@@ -56,26 +56,31 @@ impl<'a> Changes<'a> {
         let past = context.join_input("past", past::unchecked_latest(context, &history))?;
         let mut changes = with(&incoming, &past)?;
         let findings = changes.findings();
-        let tally = context.warehouse.counts(&sql!(
-            "
-            select count(*), count(case when _dimsnap_doubtful then 1 end), count(case when {} then 1 end)
-            from {} as changes",
-            Sql::any(findings.iter().map(|finding| finding.test.clone())),
-            changes.rows
-        ))?;
+        let [rows, doubtful, with_findings] = changes.tally(&findings)?;
         // A key with several source rows has several changes.
-        let sound = [touched.count(&WRITING), 0, 0];
-        if tally == sound {
-            return Ok(changes);
-        }
-        if !tally.starts_with(&sound[..2]) {
-            let incoming = duplicates::one_per_key(context, context.stage("incoming", &incoming)?)?;
+        if rows != touched.count(&WRITING) || doubtful > 0 {
+            let incoming =
+                duplicates::one_per_key(context, context.staged_input("incoming", incoming)?)?;
             changes = with(&incoming, &past::checked_latest(context, &history)?)?;
+        } else if with_findings == 0 {
+            return Ok(changes);
         }
         let versioned =
             sql!("(select * from {} where not {})", changes.rows, Kind::among(&[Kind::Fill]));
         dating::review(context, &versioned, &findings)?;
         Ok(changes)
+    }
+
+    /// How many rows there are, how many are doubtful, and for how many a finding holds.
+    fn tally(&self, findings: &[Finding]) -> Result<[u64; 3]> {
+        let counts = self.context.warehouse.counts(&sql!(
+            "
+            select count(*), count(case when _dimsnap_doubtful then 1 end), count(case when {} then 1 end)
+            from {} as changes",
+            Sql::any(findings.iter().map(|finding| finding.test.clone())),
+            self.rows
+        ))?;
+        counts.try_into().map_err(|_| Error::failed("the warehouse did not count the changes"))
     }
 
     fn marks_deletions(&self) -> bool {

@@ -119,6 +119,11 @@ impl<'a> Context<'a> {
         if self.dialect.needs_measured_inputs() { self.stage(purpose, &rows) } else { Ok(rows) }
     }
 
+    /// What [`Context::join_input`] gave, staged on every engine, to be read several times.
+    pub fn staged_input(&self, purpose: &'static str, input: Sql) -> Result<Sql> {
+        if self.dialect.needs_measured_inputs() { Ok(input) } else { self.stage(purpose, &input) }
+    }
+
     /// The run time, in the type in which starts are compared.
     pub fn now(&self) -> Sql {
         self.run_time.as_type(&self.shape().time_type())

@@ -12,7 +12,24 @@ use crate::sql::{Column, Ident, Sql, TypeKind, sql};
 /// - `_dimsnap_earliest`: the first time that breaks no invariant, or NULL for a key with no rows.
 pub fn dated(context: &Context<'_>, rows: &Sql) -> Sql {
     // Without fences, PostgreSQL would compute each step again wherever a later one names it.
-    let (now, fence) = (context.now(), context.dialect.fence());
+    with_start(context, rows, &context.dialect.fence())
+}
+
+/// [`dated`] for prepared rows of keys that have no history.
+pub fn dated_first(context: &Context<'_>, rows: &Sql) -> Sql {
+    let undated = sql!(
+        "
+        select *, _dimsnap_time as _dimsnap_wanted, cast(null as {}) as _dimsnap_earliest
+        from {rows} as incoming
+        where not _dimsnap_deleted",
+        context.shape().time_type()
+    );
+    // Most of the rule folds away, unless a fence hides the constants.
+    with_start(context, &undated.parenthesized(), &Sql::default())
+}
+
+fn with_start(context: &Context<'_>, rows: &Sql, fence: &Sql) -> Sql {
+    let now = context.now();
     let effective = Sql::case([
         (sql!("_dimsnap_earliest is null"), sql!("coalesce(_dimsnap_wanted, {now})")),
         (sql!("_dimsnap_wanted >= _dimsnap_earliest"), sql!("_dimsnap_wanted")),
@@ -156,13 +173,14 @@ pub fn findings(context: &Context<'_>, moved: &Sql) -> Vec<Finding> {
     findings
 }
 
-/// Refuses or warns, as the findings that hold for any of `rows` say.
-pub fn review(context: &Context<'_>, rows: &Sql, findings: &[Finding]) -> Result<()> {
+/// Refuses or warns, as the findings that hold for any of `rows` say. Gives the number of rows.
+pub fn review(context: &Context<'_>, rows: &Sql, findings: &[Finding]) -> Result<u64> {
     let counts =
         findings.iter().map(|finding| sql!("count(case when {} then 1 end)", finding.test));
-    let counts = context
-        .warehouse
-        .counts(&sql!("select\n    {:4}\nfrom {rows} as dated", Sql::lines(counts)))?;
+    let counts = Sql::lines(counts.chain([sql!("count(*)")]));
+    let mut counts =
+        context.warehouse.counts(&sql!("select\n    {counts:4}\nfrom {rows} as dated"))?;
+    let reviewed = counts.pop().unwrap_or_default();
     for (Finding { test, says, way_out }, _) in
         findings.iter().zip(counts).filter(|(_, count)| *count > 0)
     {
@@ -175,5 +193,5 @@ pub fn review(context: &Context<'_>, rows: &Sql, findings: &[Finding]) -> Result
             None => context.warn(message),
         }
     }
-    Ok(())
+    Ok(reviewed)
 }

@@ -2,7 +2,7 @@
 
 use super::context::Context;
 use crate::error::{Error, Result};
-use crate::sql::{Sql, TypeKind, sql};
+use crate::sql::{Sql, sql};
 
 /// Under `on_duplicate: latest`, each key's greatest prepared rows. Ties all stay.
 pub fn latest(context: &Context<'_>, prepared: &Sql) -> Sql {
@@ -29,10 +29,9 @@ fn first_ranked(rows: &Sql, rank: &Sql, name: &str) -> Sql {
 }
 
 /// Whether `rows` come with ever greater integer keys, which proves them distinct without grouping.
-pub fn is_ascending(context: &Context<'_>, rows: &Sql) -> Result<bool> {
-    let key = context.shape().sole_key_column();
+fn is_ascending(context: &Context<'_>, rows: &Sql) -> Result<bool> {
     let is_integer =
-        key.is_some_and(|key| matches!(key.data_type.kind(), TypeKind::Integer { .. }));
+        context.shape().sole_key_column().is_some_and(|key| key.data_type.is_integer());
     // A lake's rows come in no order.
     if !is_integer || context.warehouse.lake().is_some() {
         return Ok(false);
@@ -50,6 +49,9 @@ pub fn is_ascending(context: &Context<'_>, rows: &Sql) -> Result<bool> {
 
 /// `rows`, which are prepared, with those equal in every column counted once. Others are refused.
 pub fn one_per_key(context: &Context<'_>, rows: Sql) -> Result<Sql> {
+    if is_ascending(context, &rows)? {
+        return Ok(rows);
+    }
     let (key, warehouse) = (&context.key, context.warehouse);
     let repeated = |rows: &Sql| {
         let list = key.list();

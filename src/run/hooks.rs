@@ -3,6 +3,7 @@
 use super::{Job, table_options};
 use crate::error::Result;
 use crate::project::HookPhase;
+use crate::warehouse::Steering;
 
 /// Which hooks a job runs. Grants, comments and indexes go with post-hooks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,8 +30,7 @@ impl Job<'_> {
         }
         table_options::apply(self.session.as_ref(), self.definition, table_is_new)?;
         if self.snapshot.has_post_hooks {
-            let restore_planner = self.session.dialect().avoid_nested_loops(false);
-            restore_planner.map_or(Ok(()), |statement| self.session.execute(&statement))?;
+            self.session.steer(Steering::BackToLoops)?;
         }
         self.run_hooks(HookPhase::Post)?;
         Ok(self.snapshot.has_post_hooks)

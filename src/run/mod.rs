@@ -35,7 +35,7 @@ use crate::history::{Commit, Counts, View, WriteOptions, Writer};
 use crate::project::{HookPhase, Project, Reference, Snapshot};
 use crate::sql::{Column, Relation, sql};
 use crate::time::{Moment, wall_text};
-use crate::warehouse::{Row, Session};
+use crate::warehouse::{Row, Session, Steering};
 
 /// How many of the rows that it would write a dry run shows.
 const SAMPLE_ROWS: usize = 10;
@@ -165,7 +165,7 @@ impl<'a> Job<'a> {
                 let source =
                     Source::settle(self, &query, target.as_ref().map(|(commit, _)| commit))?;
                 if branch.is_some() {
-                    writer.avoid_nested_loops(true)?;
+                    self.session.steer(Steering::FromLoops)?;
                 }
                 Plan::make(self, &writer, &source, target.as_ref(), run_time, &mut outcome)?
             }

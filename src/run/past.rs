@@ -24,8 +24,10 @@ pub fn history(
     let is_simple = |Column { data_type, .. }: &Column| {
         data_type.is_number() || data_type.is_text() || data_type.kind() == TypeKind::Uuid
     };
-    if shape.sole_key_column().is_some_and(is_simple)
-        && address.is_some()
+    // Only the stored table has addresses, and only its size is known to the planner.
+    let is_stored_table = address.is_some();
+    if is_stored_table
+        && shape.sole_key_column().is_some_and(is_simple)
         && touched.count(&WRITING) <= MOST_SHARED_KEYS
     {
         keys = context.dialect.shared_with_workers(&keys, &context.key.list());

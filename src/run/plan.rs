@@ -67,24 +67,15 @@ impl Plan {
     }
 
     fn first_load(context: &Context<'_>, writer: &Writer<'_>) -> Result<Self> {
-        let rows = whole_source(context)?;
-        let undated = sql!(
-            "
-            select *, _dimsnap_time as _dimsnap_wanted, cast(null as {}) as _dimsnap_earliest
-            from {rows} as incoming
-            where not _dimsnap_deleted",
-            context.shape().time_type()
-        );
-        let dated = dating::dated(context, &undated.parenthesized());
-        dating::review(context, &dated, &dating::findings(context, &sql!("false")))?;
+        let dated = dating::dated_first(context, &whole_source(context)?);
+        let inserted = dating::review(context, &dated, &dating::findings(context, &sql!("false")))?;
         let opened = sql!(
             "select\n    {:4}\nfrom {} as changes",
             dating::new_version(context, &sql!("_dimsnap_id"), &dating::open_end(context)),
             ids::attach(context, &dated, &dating::id_input(context))?
         );
         let mut entry = writer.first_entry(Operation::Create, context.shape().clone());
-        entry.counts.inserted =
-            context.warehouse.count(&sql!("select count(*) from {dated} as dated"))?;
+        entry.counts.inserted = inserted;
         entry.run_time = Some(context.run_time.wall);
         entry.state.run_instant = Some(context.run_time.utc);
         entry.state.observed_from = entry.run_time;
@@ -185,11 +176,7 @@ pub fn whole_source(context: &Context<'_>) -> Result<Sql> {
     if context.warehouse.value(&keyless)?.is_some() {
         return Err(duplicates::keyless(context));
     }
-    let latest = duplicates::latest(context, &prepared);
-    match duplicates::is_ascending(context, &latest)? {
-        true => Ok(latest),
-        false => duplicates::one_per_key(context, latest),
-    }
+    duplicates::one_per_key(context, duplicates::latest(context, &prepared))
 }
 
 fn check_delete_scope(context: &Context<'_>, table: &View) -> Result<()> {

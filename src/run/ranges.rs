@@ -7,7 +7,7 @@
 use super::context::Context;
 use crate::definition::Strategy;
 use crate::error::Result;
-use crate::sql::{Columns, Ident, Sql, TypeKind, sql};
+use crate::sql::{Columns, Ident, Sql, sql};
 
 const FEWEST_RANGES: usize = 4;
 /// The rows that DuckDB reads or skips together, and how many of those make one thread's task.
@@ -28,22 +28,21 @@ pub fn split(context: &Context<'_>, table: &Sql, live_rows: u64) -> Result<Vec<S
     let is_large = live_rows > VECTOR_ROWS * (VECTORS_IN_A_GROUP * FEWEST_RANGES) as u64;
     // A join on a key and a time alone gains less than finding the ranges costs.
     let is_wide = matches!(context.definition.strategy, Strategy::Check { .. });
-    let (true, Some(threads), [key]) = (
+    let (true, Some(threads), Some(key)) = (
         is_large && is_wide && source.is_stored,
         context.dialect.zone_map_threads(),
-        shape.key.as_slice(),
+        shape.sole_key_column(),
     ) else {
         return Ok(Vec::new());
     };
     let sides = [Columns::new(context.dialect, &source.columns), shape.columns()];
-    let is_integer = |side: &Columns<'_>| {
-        side.find(key).is_some_and(|key| matches!(key.data_type.kind(), TypeKind::Integer { .. }))
-    };
+    let is_integer =
+        |side: &Columns<'_>| side.named(&key.name).is_some_and(|key| key.data_type.is_integer());
     if !sides.iter().all(|side| is_integer(side) && !side.has(&Ident::new("rowid"))) {
         return Ok(Vec::new());
     }
     let threads = context.warehouse.count(&sql!("select {threads}"))?.max(1) as usize;
-    let key = shape.columns().expression(key);
+    let key = sql!("{}", key.name);
     let in_source = zones(context, &source.rows, &key)?;
     let bounds = bounds(&in_source, threads * VECTORS_IN_A_GROUP);
     // The table, with all its history, may be many times the source's size.

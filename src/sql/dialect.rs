@@ -118,13 +118,6 @@ impl Dialect {
         })
     }
 
-    /// Keeps the planner, until the transaction ends, from looping over rows whose number it
-    /// cannot estimate.
-    pub fn avoid_nested_loops(self, avoid: bool) -> Option<Sql> {
-        let setting = if avoid { sql!("off") } else { sql!("default") };
-        (self == Self::Postgres).then(|| sql!("set local enable_nestloop = {setting}"))
-    }
-
     /// SQL that reads `column` as month/day/year, to show in a hint.
     pub fn parse_time_example(self, column: &str) -> String {
         match self {

@@ -118,6 +118,10 @@ impl DataType {
         )
     }
 
+    pub fn is_integer(&self) -> bool {
+        matches!(self.kind(), TypeKind::Integer { .. })
+    }
+
     pub fn is_text(&self) -> bool {
         matches!(self.kind(), TypeKind::Text { .. } | TypeKind::Char { .. })
     }

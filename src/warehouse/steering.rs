@@ -1,4 +1,4 @@
-//! Telling PostgreSQL's planner what it cannot estimate, for a few statements.
+//! Telling PostgreSQL's planner what it cannot estimate.
 
 use super::Warehouse;
 use crate::error::Result;
@@ -8,8 +8,14 @@ use crate::sql::{Dialect, Sql, sql};
 pub enum Steering {
     /// A large join gives few rows, so handing them from workers to the leader costs nothing.
     ToWorkers,
+    /// Workers compute a new table's rows, which is dearer than it is reckoned, as the leader writes.
+    ToLoaders,
     /// Rows are found by their addresses, which is cheaper than it is reckoned.
     ToAddresses,
+    /// Versions are subqueries of unknown size, over which a loop could take hours.
+    FromLoops,
+    /// Undoes that, for the user's own SQL.
+    BackToLoops,
 }
 
 impl Steering {
@@ -19,28 +25,39 @@ impl Steering {
             Self::ToWorkers => {
                 &[("parallel_tuple_cost", "0"), ("work_mem", "default"), ("enable_nestloop", "off")]
             }
+            Self::ToLoaders => &[("parallel_tuple_cost", "0")],
             Self::ToAddresses => &[("enable_seqscan", "off"), ("enable_nestloop", "on")],
+            Self::FromLoops => &[("enable_nestloop", "off")],
+            Self::BackToLoops => &[("enable_nestloop", "default")],
         }
     }
 }
 
 impl dyn Warehouse + '_ {
-    /// Only in a transaction, which must end if `work` fails. Other engines just do the work.
+    /// Holds until the transaction ends. Other engines need none.
+    pub fn steer(&self, steering: Steering) -> Result<()> {
+        if self.dialect() != Dialect::Postgres {
+            return Ok(());
+        }
+        self.set_local(steering.settings().iter().map(|(name, value)| (*name, sql!("{value}"))))
+    }
+
+    /// Holds for `work` alone. Only in a transaction, which must end if `work` fails.
     pub fn steered<T>(&self, steering: Steering, work: impl FnOnce() -> Result<T>) -> Result<T> {
         if self.dialect() != Dialect::Postgres {
             return work();
         }
-        let settings = steering.settings();
-        let current = settings.iter().map(|(name, _)| sql!("current_setting('{name}')"));
+        let names = || steering.settings().iter().map(|(name, _)| *name);
+        let current = names().map(|name| sql!("current_setting('{name}')"));
         let held = self.rows(&sql!("select {}", Sql::list(current)))?.concat();
-        let set = |values: Vec<Sql>| {
-            let pairs = settings.iter().zip(values);
-            let statements = pairs.map(|((name, _), value)| sql!("set local {name} = {value}"));
-            self.execute(&Sql::join(statements, ";\n"))
-        };
-        set(settings.iter().map(|(_, value)| sql!("{value}")).collect())?;
+        self.steer(steering)?;
         let done = work()?;
-        set(held.iter().map(|value| Sql::optional_literal(value.as_deref())).collect())?;
+        self.set_local(names().zip(held.iter().map(|it| Sql::optional_literal(it.as_deref()))))?;
         Ok(done)
+    }
+
+    fn set_local(&self, settings: impl Iterator<Item = (&'static str, Sql)>) -> Result<()> {
+        let statements = settings.map(|(name, value)| sql!("set local {name} = {value}"));
+        self.execute(&Sql::join(statements, ";\n"))
     }
 }
