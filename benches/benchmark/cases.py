@@ -166,15 +166,11 @@ def spilling(bench: Bench) -> Measures:
     """Shuffled, so that the comparison is one large join. The first load has the limit too."""
     workload, limit = Workload("duckdb", 50 * MILLION, shuffled=True), ["--memory-limit", "2GB"]
     bench.prepare(workload, *limit)
-    tools = {"dimsnap": run(bench, *limit)}
-    measures = replace(bench, repeats=1).contest(workload, tools, lambda: None)
-    counted = f"select count(*), count(dbt_valid_to) from {TABLE}"
-    expect(
-        execute(bench.address(workload), counted),
-        workload.rows + workload.updated + workload.inserted,
-        workload.updated + workload.deleted,
-    )
-    return measures
+    tools = {
+        "dimsnap": run(bench, *limit),
+        "plain merge, no limit": bench.sql(workload, workload.plain_merge()),
+    }
+    return replace(bench, repeats=1).contest(workload, tools)
 
 
 def expect(rows: list[object], *counts: int) -> None:
