@@ -73,14 +73,19 @@ def large_project(bench: Bench) -> Measures:
     )
 
 
+def check_run(workload: Workload, bench: Bench) -> None:
+    """Stops unless dimsnap leaves the plain merge's rows."""
+    tools = {"dimsnap": run(bench), "plain merge": bench.sql(workload, workload.plain_merge())}
+    replace(bench, repeats=1).contest(workload, tools)
+
+
 def by_turns(workloads: dict[str, Workload], bench: Bench) -> Measures:
-    """dimsnap on DuckDB workloads that differ in their rows alone."""
-    engine = bench.engines["duckdb"]
+    """dimsnap on workloads that differ in their rows alone."""
+    engine = bench.engines[workloads["dimsnap"].engine]
     states = {name: f"state_{number}" for number, name in enumerate(workloads)}
     for name, workload in workloads.items():
         bench.prepare(workload)
-        tools = {name: run(bench), "plain": bench.sql(workload, workload.plain_merge())}
-        replace(bench, repeats=1).contest(workload, tools)
+        check_run(workload, bench)
         engine.create(states[name], copy_of=BASE)
     runs: dict[str, list[Measure]] = {name: [] for name in workloads}
     for _ in range(bench.repeats):
@@ -97,6 +102,7 @@ def lookback(bench: Bench) -> Measures:
         "duckdb", 10 * MILLION, "timestamp", 1000, hard_deletes=False, lookback=True
     )
     bench.prepare(workload)
+    check_run(workload, bench)
     return bench.contest(
         workload, {"dimsnap": run(bench), "--full-scan": run(bench, "--full-scan")}
     )
@@ -154,11 +160,15 @@ def undo(command: str, bench: Bench) -> Measures:
         workload, {"dimsnap": after_run} | ({"idle": idle} if command == "rollback" else {})
     )
     if command == "diff":
-        counted = f"select count(*) from '{bench.folder / 'diff.csv'}'"
-        expect(
-            execute(":memory:", counted),
-            2 * workload.updated + workload.inserted + workload.deleted,
-        )
+        changes = {
+            "update_before": workload.updated,
+            "update_after": workload.updated,
+            "insert": workload.inserted,
+            "delete": workload.deleted,
+        }
+        counts = ", ".join(f"count(*) filter (_change = '{change}')" for change in changes)
+        counted = f"select {counts} from '{bench.folder / 'diff.csv'}'"
+        expect(execute(":memory:", counted), *changes.values())
     return {"dimsnap": undone["dimsnap"], "the run": summary(runs)}
 
 
@@ -170,7 +180,12 @@ def spilling(bench: Bench) -> Measures:
         "dimsnap": run(bench, *limit),
         "plain merge, no limit": bench.sql(workload, workload.plain_merge()),
     }
-    return replace(bench, repeats=1).contest(workload, tools)
+    measures = replace(bench, repeats=1).contest(workload, tools)
+    # Both would make up for rows that the first load had lost.
+    loaded = f"select count(*) from {TABLE} where dbt_valid_from = '{FIRST_RUN}'"
+    expect(execute(bench.address(workload), loaded), workload.rows)
+    peak = max(measures["dimsnap"].peak_megabytes, bench.first_load.peak_megabytes)
+    return measures | {"dimsnap": replace(measures["dimsnap"], peak_megabytes=peak)}
 
 
 def expect(rows: list[object], *counts: int) -> None:
@@ -220,6 +235,9 @@ CASES: dict[str, Callable[[Bench], Measures]] = {
     "duckdb-10m-timestamp": partial(second_run, duck(10 * MILLION, "timestamp")),
     "duckdb-10m-first-load": partial(first_load, duck(10 * MILLION)),
     "duckdb-10m-no-change": partial(no_change, duck(10 * MILLION, change_every=0)),
+    "duckdb-10m-no-change-timestamp": partial(
+        no_change, duck(10 * MILLION, "timestamp", change_every=0)
+    ),
     "duckdb-10m-lookback": lookback,
     "duckdb-large-project": large_project,
     "duckdb-closed-rows": partial(
@@ -229,11 +247,16 @@ CASES: dict[str, Callable[[Bench], Measures]] = {
     "duckdb-composite-key": partial(second_run, duck(MILLION, composite_key=True)),
     "duckdb-all-change": partial(second_run, duck(MILLION, change_every=1)),
     "duckdb-50m-spilling": spilling,
-    "postgres-100k-check": partial(second_run, postgres(100_000)),
     "postgres-1m-check": partial(second_run, postgres(MILLION)),
+    "postgres-1m-scale": partial(
+        by_turns, {"dimsnap": postgres(MILLION), "100k": postgres(100_000)}
+    ),
     "postgres-1m-timestamp": partial(second_run, postgres(MILLION, "timestamp")),
     "postgres-1m-first-load": partial(first_load, postgres(MILLION)),
     "postgres-1m-no-change": partial(no_change, postgres(MILLION, change_every=0)),
+    "postgres-1m-no-change-timestamp": partial(
+        no_change, postgres(MILLION, "timestamp", change_every=0)
+    ),
     "postgres-closed-rows": partial(second_run, postgres(MILLION, closed=10)),
     "postgres-closed-rows-indexed": partial(second_run, postgres(MILLION, closed=10, indexed=True)),
     "postgres-200-columns": partial(second_run, postgres(100_000, extra_columns=188)),

@@ -67,7 +67,7 @@ impl<'a> Reader<'a> {
     }
 
     pub fn versions(&self) -> Result<Versions<'a>> {
-        self.store.warehouse.steer(Steering::FromLoops)?;
+        self.store.warehouse.steer(Steering::AwayFromLoops)?;
         Versions::load(self.store, self.columns.clone())
     }
 

@@ -111,7 +111,7 @@ impl<'a> Writer<'a> {
         writer.begin(None)?;
         writer.catch_up()?;
         writer.start_writing()?;
-        warehouse.steer(Steering::FromLoops)?;
+        warehouse.steer(Steering::AwayFromLoops)?;
         Ok(writer)
     }
 
@@ -278,9 +278,12 @@ impl<'a> Writer<'a> {
         let known = match &self.table {
             None => {
                 let creation = self.store.creation(&entry.state.shape, edit);
-                self.store
-                    .warehouse
-                    .steered(Steering::ToLoaders, || self.store.write(&creation))?;
+                let create = || self.store.write(&creation);
+                match entry.operation {
+                    Operation::Create => self.warehouse().steered(Steering::ToParallelLoad, create),
+                    // A published branch is read with joins, which may not fit in shared memory.
+                    _ => create(),
+                }?;
                 None
             }
             Some(table) => self.change(&table.columns, &entry.state, edit)?,

@@ -180,7 +180,8 @@ pub fn review(context: &Context<'_>, rows: &Sql, findings: &[Finding]) -> Result
     let counts = Sql::lines(counts.chain([sql!("count(*)")]));
     let mut counts =
         context.warehouse.counts(&sql!("select\n    {counts:4}\nfrom {rows} as dated"))?;
-    let reviewed = counts.pop().unwrap_or_default();
+    let reviewed =
+        counts.pop().ok_or_else(|| Error::failed("the warehouse did not count the rows"))?;
     for (Finding { test, says, way_out }, _) in
         findings.iter().zip(counts).filter(|(_, count)| *count > 0)
     {

@@ -41,7 +41,7 @@ fn is_ascending(context: &Context<'_>, rows: &Sql) -> Result<bool> {
         "
         select 1
         from (select {key}, lag({key}) over () as previous from {rows:4} as incoming) as steps
-        where {key} <= previous
+        where {key} <= previous or {key} is null
         limit 1"
     ))?;
     Ok(descent.is_none())

@@ -165,7 +165,7 @@ impl<'a> Job<'a> {
                 let source =
                     Source::settle(self, &query, target.as_ref().map(|(commit, _)| commit))?;
                 if branch.is_some() {
-                    self.session.steer(Steering::FromLoops)?;
+                    self.session.steer(Steering::AwayFromLoops)?;
                 }
                 Plan::make(self, &writer, &source, target.as_ref(), run_time, &mut outcome)?
             }

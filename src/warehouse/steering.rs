@@ -8,13 +8,13 @@ use crate::sql::{Dialect, Sql, sql};
 pub enum Steering {
     /// A large join gives few rows, so handing them from workers to the leader costs nothing.
     ToWorkers,
-    /// Workers compute a new table's rows, which is dearer than it is reckoned, as the leader writes.
-    ToLoaders,
+    /// Lets workers compute a new table's rows while the leader writes them.
+    ToParallelLoad,
     /// Rows are found by their addresses, which is cheaper than it is reckoned.
     ToAddresses,
     /// Versions are subqueries of unknown size, over which a loop could take hours.
-    FromLoops,
-    /// Undoes that, for the user's own SQL.
+    AwayFromLoops,
+    /// The server's own setting, for the user's SQL.
     BackToLoops,
 }
 
@@ -25,9 +25,9 @@ impl Steering {
             Self::ToWorkers => {
                 &[("parallel_tuple_cost", "0"), ("work_mem", "default"), ("enable_nestloop", "off")]
             }
-            Self::ToLoaders => &[("parallel_tuple_cost", "0")],
+            Self::ToParallelLoad => &[("parallel_tuple_cost", "0")],
             Self::ToAddresses => &[("enable_seqscan", "off"), ("enable_nestloop", "on")],
-            Self::FromLoops => &[("enable_nestloop", "off")],
+            Self::AwayFromLoops => &[("enable_nestloop", "off")],
             Self::BackToLoops => &[("enable_nestloop", "default")],
         }
     }

@@ -1,4 +1,4 @@
-about: PostgreSQL's workers spell a first load's ids in the snapshot's zone, and lose no row.
+about: A first load large enough for PostgreSQL's workers has every row, with ids in the snapshot's zone.
 engines: [postgres]
 columns: id bigint, updated_at timestamptz
 config: {unique_key: id, strategy: timestamp, updated_at: updated_at, meta: {dimsnap: {timezone: Asia/Tokyo}}}
