@@ -53,8 +53,8 @@ class Bench:
     with_dbt: bool
     project: Project
     prepared: tuple[Workload, bool] | None = None
-    #: Of the run that made the prepared history.
-    first_load: Measure = Measure(0, 0)
+    #: The peak of the run that made the prepared history.
+    first_load_megabytes: float = 0
 
     def new_project(self, workload: Workload, files: dict[str, object]) -> None:
         self.project = replace(self.project, folder=Path(tempfile.mkdtemp(dir=self.folder)))
@@ -77,7 +77,8 @@ class Bench:
         self.engines[workload.engine].create(WORK)
         execute(self.address(workload), workload.source(1))
         if loaded:
-            self.first_load = self.project.dimsnap("snapshot", "--now", FIRST_RUN, *flags)
+            first_load = self.project.dimsnap("snapshot", "--now", FIRST_RUN, *flags)
+            self.first_load_megabytes = first_load.peak_megabytes
             if workload.closed:
                 execute(self.address(workload), workload.old_history())
                 self.project.dimsnap("snapshot", "--now", FIRST_RUN)

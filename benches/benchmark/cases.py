@@ -184,7 +184,7 @@ def spilling(bench: Bench) -> Measures:
     # Both would make up for rows that the first load had lost.
     loaded = f"select count(*) from {TABLE} where dbt_valid_from = '{FIRST_RUN}'"
     expect(execute(bench.address(workload), loaded), workload.rows)
-    peak = max(measures["dimsnap"].peak_megabytes, bench.first_load.peak_megabytes)
+    peak = max(measures["dimsnap"].peak_megabytes, bench.first_load_megabytes)
     return measures | {"dimsnap": replace(measures["dimsnap"], peak_megabytes=peak)}
 
 
