@@ -76,8 +76,7 @@ impl Settling<'_> {
         let (facts, dialect) = (&fit.facts, self.clues.dialect);
         // Whole numbers are often codes, which may come to hold letters; amounts never do.
         let is_code = |text: &str| {
-            matches!(known.kind(), TypeKind::Integer { .. })
-                && text.chars().all(|c| c.is_alphanumeric() || "-_/".contains(c))
+            known.is_integer() && text.chars().all(|c| c.is_alphanumeric() || "-_/".contains(c))
         };
         if let Some(misfit) = fit.misfit.as_ref().filter(|misfit| !is_code(&misfit.text)) {
             let way_out = "write it in full, with no unit and the same decimal mark as the others";

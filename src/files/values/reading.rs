@@ -172,11 +172,7 @@ impl Settling<'_> {
             return Ok(clues.options.decimal.unwrap_or(DecimalMark::BOTH[best_fit(fits)]));
         };
         let is_whole = fits[0].facts.digits.fraction == 0
-            && self
-                .survey
-                .known
-                .as_ref()
-                .is_some_and(|known| matches!(known.kind(), TypeKind::Integer { .. }));
+            && self.survey.known.as_ref().is_some_and(DataType::is_integer);
         let is_usual = match example.text.contains(',') {
             true => is_whole && clues.grid.delimiter == Some(b','),
             false => clues.grid.delimiter != Some(b';'),

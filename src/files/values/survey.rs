@@ -116,7 +116,7 @@ impl Survey {
         Self {
             known: known.cloned(),
             family,
-            is_whole: known.is_some_and(|known| matches!(known.kind(), TypeKind::Integer { .. })),
+            is_whole: known.is_some_and(DataType::is_integer),
             date_format: date_format.filter(applies).cloned(),
             ..Self::default()
         }
