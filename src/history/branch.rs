@@ -47,18 +47,19 @@ pub struct Written {
 impl Branch {
     pub fn open(versions: &Versions<'_>, name: &str) -> Result<Self> {
         let existing = versions.named(name).filter(|named| named.kind == RefKind::Branch);
-        let is_spent = |named: &NamedRef| versions.is_spent(named);
-        let tip = match existing {
-            Some(named) if is_spent(named) => versions.head(),
+        let unspent = existing.filter(|named| !versions.is_spent(named));
+        if existing.is_none() {
+            versions.check_unused(name)?;
+        }
+        let tip = match unspent {
             Some(named) => Some(versions.find(&Ref::Version(named.version))?),
-            None => versions.check_unused(name).map(|()| versions.head())?,
+            None => versions.head(),
         };
         let tip = tip.map(|commit| versions.rebuildable(commit)).transpose()?;
         let version = tip.map_or(0, |tip| tip.commit.version);
         Ok(Self {
             is_stored: existing.is_some(),
-            named: existing
-                .filter(|named| !is_spent(named))
+            named: unspent
                 .cloned()
                 .unwrap_or_else(|| NamedRef::new(RefKind::Branch, name, version)),
             tip: tip.map(|tip| (tip.commit.clone(), versions.view(tip))),
@@ -177,8 +178,7 @@ fn with_new_rows_apart(
 /// The identity of every row that the branch wrote.
 fn own_rows(versions: &Versions<'_>, tip: &Commit) -> Sql {
     let identity = tip.state.shape.identity();
-    let commits = versions.lineage(tip).take_while(|commit| !commit.is_on_main());
-    let rows = commits.map(|commit| {
+    let rows = versions.off_main(tip).map(|commit| {
         let (shape, table) = (&commit.state.shape, versions.store.branch_table(commit.version));
         let value = |wanted: &Column| {
             tip.state.shape.value_from(&shape.columns, wanted).named(&wanted.name)
@@ -195,9 +195,9 @@ fn check_mergeable(
     own_rows: &Sql,
 ) -> Result<()> {
     let (ours, theirs) = (&tip.state, &head.state);
-    let since = || versions.main().filter(|commit| commit.version > base.version);
+
     let has_other_key = |commit: &Commit| !commit.state.shape.has_key_of(&ours.shape);
-    let disagreement = if since().chain([base]).any(has_other_key) {
+    let disagreement = if versions.main_after(base.version).chain([base]).any(has_other_key) {
         Some("key")
     } else if !ours.shape.agrees_with(&theirs.shape) || ours.dormant != theirs.dormant {
         Some("columns")

@@ -7,7 +7,7 @@ use chrono::{NaiveDateTime, Utc};
 use super::columns::START;
 use super::commit::{CommitPlan, Deletion, RefChange, Writer};
 use super::events::{self, Events, FATE, Fate, batches_beyond};
-use super::log::{Commit, NamedRef, RefKind, runs, table as log};
+use super::log::{Commit, NamedRef, RefKind, runs};
 use super::past::Versions;
 use crate::error::Result;
 use crate::sql::{Sql, sql};
@@ -38,10 +38,8 @@ pub fn expire(writer: &mut Writer<'_>, cutoff: NaiveDateTime, retain_last: u64) 
     let mut kept: BTreeSet<_> = versions.main().rev().take(last).map(|c| c.version).collect();
     for named in &versions.refs {
         kept.insert(named.version);
-        if let (RefKind::Branch, Some(tip)) =
-            (named.kind, log::find(&versions.commits, named.version))
-        {
-            let own = versions.lineage(tip).take_while(|commit| !commit.is_on_main()).take(last);
+        if let (RefKind::Branch, Some(tip)) = (named.kind, versions.numbered(named.version)) {
+            let own = versions.off_main(tip).take(last);
             kept.extend(own.chain(versions.base(tip)).map(|commit| commit.version));
         }
     }
@@ -67,8 +65,7 @@ pub fn expire(writer: &mut Writer<'_>, cutoff: NaiveDateTime, retain_last: u64) 
     if let (Some(journal), Some(oldest)) = (&versions.journal, oldest) {
         let newest = writer.next_version();
         let starts_there = |named: &&NamedRef| {
-            let base = log::find(&versions.commits, named.version)
-                .and_then(|commit| versions.base(commit));
+            let base = versions.numbered(named.version).and_then(|commit| versions.base(commit));
             base.is_some_and(|base| base.version == oldest && base.committed_at <= cutoff)
                 && versions.main().rev().take(last).all(|commit| commit.version != oldest)
         };

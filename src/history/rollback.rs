@@ -20,7 +20,7 @@ pub fn rollback(writer: &mut Writer<'_>, to: &Ref) -> Result<Option<Commit>> {
         let steps = &commit.particulars.renamed;
         !steps.is_empty() && steps.iter().all(|step| !step.leaves_table)
     };
-    let mut later = versions.main().filter(|later| later.version > version);
+    let mut later = versions.main_after(version);
     let differs_in_names_alone =
         target.is_on_main() && target.as_named.is_some() && !from_copy && later.all(only_renames);
     let commit = match differs_in_names_alone {
@@ -100,7 +100,7 @@ fn restore_rows(
 /// The snapshot to go back to, if that alone gives the table `target`'s rows. Another writer may
 /// have replaced a column by one of the same name, in which the old files have no values.
 fn restorable(versions: &Versions<'_>, target: &Commit) -> Option<i64> {
-    let mut later = versions.main().filter(|later| later.version > target.version);
+    let mut later = versions.main_after(target.version);
     let is_all_ours = later.all(|later| {
         later.operation != Operation::External && later.particulars.renamed.is_empty()
     });

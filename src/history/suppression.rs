@@ -5,7 +5,7 @@
 use super::commit::{Addition, Deletion};
 use super::ids;
 use super::key::Key;
-use super::log::{COUNT, Layout, TEXT, table as log};
+use super::log::{COUNT, Layout, TEXT};
 use super::past::Versions;
 use super::store::Store;
 use crate::definition::{Definition, ScdIdHash};
@@ -205,10 +205,10 @@ impl Rule {
             Error::failed(format!("{} does not fit the log", versions.store.erased_table().label()))
                 .hint("restore both from the same backup")
         };
-        let shape = &log::find(&versions.commits, version).ok_or_else(damaged)?.state.shape;
+        let shape = &versions.numbered(version).ok_or_else(damaged)?.state.shape;
         let blanked = COLUMNS.field(row, "blanked").unwrap_or_default();
         let mut blanked: Vec<Ident> = serde_json::from_str(blanked).map_err(|_| damaged())?;
-        let later = versions.main().filter(|commit| commit.version > version);
+        let later = versions.main_after(version);
         // A column that gives way is joined with the one that takes its name.
         for step in later.flat_map(|it| &it.particulars.renamed).filter(|it| !it.leaves_table) {
             blanked.iter_mut().for_each(|name| step.apply(shape.dialect, name));

@@ -5,7 +5,6 @@ use crate::error::{Error, Result};
 use crate::history::fingerprint::Fingerprint;
 use crate::history::log::{Commit, Operation, Ref};
 use crate::history::token::Token;
-use crate::history::view::View;
 
 impl Versions<'_> {
     /// From a tag's copy if there is one, since no edit to the table reaches that.
@@ -67,7 +66,7 @@ impl Versions<'_> {
             }
             return Ok(lost.map(|id| format!("the table no longer has its snapshot, {id}")));
         }
-        let later = || self.main().filter(|later| later.version > base.version);
+        let later = || self.main_after(base.version);
         if let Some(barrier) = later().find(|later| !later.undoable) {
             let what = match barrier.operation {
                 Operation::External => "another writer changed the table (an external commit)",
@@ -90,20 +89,13 @@ impl Versions<'_> {
         };
         let has_columns =
             base.state.shape.columns.iter().all(|c| head.state.shape.columns().has(&c.name));
-        if has_columns
-            && base.fingerprint.is_some()
-            && self.has_fingerprint_of(
-                base,
-                &self.rebuild(base, &self.store.holding(&head.state.shape).rows),
-            )?
-        {
-            return Ok(None);
+        if has_columns && base.fingerprint.is_some() {
+            let rebuilt = self.view(Version { commit: base, from_copy: false });
+            let (sums, _) = Fingerprint::measure(self.store.warehouse, &rebuilt, base.format)?;
+            if base.fingerprint == Some(sums) {
+                return Ok(None);
+            }
         }
         Ok(Some(format!("a hook changed the table at version {}", altered.version)))
-    }
-
-    fn has_fingerprint_of(&self, commit: &Commit, view: &View) -> Result<bool> {
-        let (sums, _) = Fingerprint::measure(self.store.warehouse, view, commit.format)?;
-        Ok(commit.fingerprint == Some(sums))
     }
 }

@@ -39,7 +39,7 @@ impl Versions<'_> {
             format::rows_at(self, base)
                 .unwrap_or_else(|| self.narrowed(&self.undo_after(base, today), base))
         });
-        let on_branch: Vec<_> = self.lineage(commit).take_while(|c| !c.is_on_main()).collect();
+        let on_branch: Vec<_> = self.off_main(commit).collect();
         for commit in on_branch.into_iter().rev() {
             let shape = &commit.state.shape;
             let table = self.store.branch_table(commit.version);
@@ -61,7 +61,7 @@ impl Versions<'_> {
 
     pub(super) fn undo_after(&self, base: &Commit, mut view: View) -> View {
         let Some(journal) = &self.journal else { return view };
-        let later: Vec<_> = self.main().filter(|later| later.version > base.version).collect();
+        let later: Vec<_> = self.main_after(base.version).collect();
         let mut end = i64::MAX.cast_unsigned();
         if later.is_empty() && (self.moves_on || self.is_kept) {
             view.rows =
@@ -113,10 +113,8 @@ impl Versions<'_> {
         let id = shape.id_column();
         let journaled =
             self.journal.iter().map(|j| j.entries(shape, std::slice::from_ref(&id), &versions));
-        let on_branches = [a, b].into_iter().flat_map(|version| {
-            let commits = self.lineage(version.commit).take_while(|commit| !commit.is_on_main());
-            commits.map(|commit| sql!("{}", self.store.branch_table(commit.version)))
-        });
+        let on_branches = self.off_main(a.commit).chain(self.off_main(b.commit));
+        let on_branches = on_branches.map(|it| sql!("{}", self.store.branch_table(it.version)));
         let mut ids: Vec<_> = journaled
             .chain(on_branches)
             .map(|rows| sql!("select {} from {rows} as written", id.name))

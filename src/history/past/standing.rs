@@ -4,7 +4,7 @@ use chrono::NaiveDateTime;
 
 use super::versions::Versions;
 use crate::error::Result;
-use crate::history::log::{Commit, Operation, runs, table as log};
+use crate::history::log::{Commit, Operation, runs};
 
 impl Versions<'_> {
     /// Oldest first, without those that were rolled back. A published branch's come before the
@@ -13,10 +13,9 @@ impl Versions<'_> {
         let (mut line, mut next) = (Vec::new(), self.head());
         while let Some(commit) = next {
             line.push(commit);
-            let source =
-                commit.particulars.source_version.and_then(|it| log::find(&self.commits, it));
+            let source = commit.particulars.source_version.and_then(|it| self.numbered(it));
             if let (Operation::Publish, Some(tip)) = (commit.operation, source) {
-                line.extend(self.lineage(tip).take_while(|commit| !commit.is_on_main()));
+                line.extend(self.off_main(tip));
             }
             next = match commit.operation {
                 Operation::Rollback => source.or_else(|| self.restored_by(commit)),

@@ -143,13 +143,27 @@ impl<'a> Versions<'a> {
         self.main().next_back()
     }
 
+    /// The commits on main that came after `version`.
+    pub(in crate::history) fn main_after(&self, version: u64) -> impl Iterator<Item = &Commit> {
+        self.main().filter(move |commit| commit.version > version)
+    }
+
+    pub(in crate::history) fn numbered(&self, version: u64) -> Option<&Commit> {
+        log::find(&self.commits, version)
+    }
+
     pub fn parent(&self, commit: &Commit) -> Option<&Commit> {
-        log::find(&self.commits, commit.parent?)
+        self.numbered(commit.parent?)
     }
 
     /// `commit` and its ancestors, newest first.
     pub fn lineage<'c>(&'c self, commit: &'c Commit) -> impl Iterator<Item = &'c Commit> {
         std::iter::successors(Some(commit), |commit| self.parent(commit))
+    }
+
+    /// Its lineage as far as that is on a branch.
+    pub fn off_main<'c>(&'c self, commit: &'c Commit) -> impl Iterator<Item = &'c Commit> {
+        self.lineage(commit).take_while(|commit| !commit.is_on_main())
     }
 
     /// The commit on main that `commit` is, or that its branch grew from.
@@ -186,11 +200,11 @@ impl<'a> Versions<'a> {
                 .hint("`dimsnap snapshot` makes the first; `--as-of` needs none"));
         };
         let found = match reference {
-            Ref::Version(version) => log::find(&self.commits, *version),
+            Ref::Version(version) => self.numbered(*version),
             Ref::Name(name) if name == MAIN => self.head(),
             Ref::Name(name) => match (self.named(name), reference::run_id(name)) {
                 (None, Ok(id)) => return self.after_run(&id),
-                (named, _) => named.and_then(|named| log::find(&self.commits, named.version)),
+                (named, _) => named.and_then(|named| self.numbered(named.version)),
             },
             Ref::Time(time) => self.main().take_while(|commit| commit.committed_at <= *time).last(),
         };
@@ -217,7 +231,7 @@ impl<'a> Versions<'a> {
             return Ok(own);
         }
         let recorded = runs::version_after(self.store, id)?;
-        recorded.and_then(|version| log::find(&self.commits, version)).ok_or_else(|| {
+        recorded.and_then(|version| self.numbered(version)).ok_or_else(|| {
             Error::failed(format!("the run {id} did not run it, or has expired"))
                 .hint("`dimsnap log` has each commit's run id")
         })
@@ -225,7 +239,7 @@ impl<'a> Versions<'a> {
 
     /// Once published, a branch has nothing of its own, and starts again from the table.
     pub fn is_spent(&self, branch: &NamedRef) -> bool {
-        log::find(&self.commits, branch.version).is_some_and(|tip| {
+        self.numbered(branch.version).is_some_and(|tip| {
             tip.operation == Operation::Publish && branch.created_at < tip.committed_at
         })
     }
@@ -236,9 +250,8 @@ impl<'a> Versions<'a> {
 
     /// The commits off main that some ref is built from.
     pub(in crate::history) fn held_on_branches(&self) -> BTreeSet<u64> {
-        let tips = self.refs.iter().filter_map(|named| log::find(&self.commits, named.version));
-        let commits = tips.flat_map(|tip| self.lineage(tip).take_while(|it| !it.is_on_main()));
-        commits.map(|commit| commit.version).collect()
+        let tips = self.refs.iter().filter_map(|named| self.numbered(named.version));
+        tips.flat_map(|tip| self.off_main(tip)).map(|commit| commit.version).collect()
     }
 
     /// The branch tables and copies that some ref needs.
