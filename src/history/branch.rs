@@ -116,11 +116,10 @@ pub fn publish(
         }
         (Some(base), Some(head)) => {
             let table = writer.current()?.1.conformed(&branch.shape);
-            let mut replacement = Replacement {
-                on: vec![branch.shape.id_column()],
-                doomed: own_rows(&versions, tip.commit),
-                rows: Sql::default(),
-            };
+            let mut replacement = Replacement::removing(
+                vec![branch.shape.id_column()],
+                own_rows(&versions, tip.commit),
+            );
             if head.version != base.version {
                 check_mergeable(&versions, [base, head, tip.commit], &replacement.doomed)?;
                 replacement.on = branch.shape.identity();

@@ -63,6 +63,11 @@ impl Closings {
 }
 
 impl Replacement {
+    /// With no `rows` yet. They are often made from [`Replacement::matches_in`].
+    pub fn removing(on: Vec<Column>, doomed: Sql) -> Self {
+        Self { on, doomed, rows: Sql::default() }
+    }
+
     /// True for a row called `alias` that is to go.
     pub fn dooms(&self, shape: &Shape, alias: &str) -> Sql {
         let same_row = shape.same_row(&self.on, "doomed", alias);

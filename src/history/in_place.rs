@@ -79,7 +79,7 @@ fn journaled_edits(
     let doomed = sql!("{}", store.warehouse.stage("ids", &ids)?);
     let on = vec![id];
     let same_id = shape.same_row(&on, "original", "edited");
-    let edited = Replacement { on, doomed, rows: Sql::default() }.matches_in(&table);
+    let edited = Replacement::removing(on, doomed).matches_in(&table);
     // A later commit may have closed the row, and the journal knows of that.
     let values =
         shape.columns.iter().map(|Column { name, .. }| match *name == shape.meta.valid_to {

@@ -59,9 +59,7 @@ pub fn any_flag() -> Sql {
 /// True for annotated rows from before the key last changed, which may overlap under today's.
 pub fn predates_key(shape: &Shape) -> Sql {
     shape.rekeyed_at.as_deref().map_or(sql!("false"), |time| {
-        let end_type =
-            super::times::comparing_type(shape.dialect, &shape.type_of(&shape.meta.valid_to));
-        sql!("coalesce({END} <= cast({} as {end_type}), false)", Sql::literal(time))
+        sql!("coalesce({END} <= cast({} as {}), false)", Sql::literal(time), shape.end_type())
     })
 }
 

@@ -2,7 +2,7 @@
 
 use super::{Commit, Edit, Entry, Operation, Replacement, View, Writer, times};
 use crate::error::{Result, counted};
-use crate::sql::{Columns, Sql, sql};
+use crate::sql::{Columns, sql};
 use crate::time::Moment;
 
 /// Removes rows that ended before `time`. The journal keeps them until they expire.
@@ -19,7 +19,7 @@ pub fn prune(writer: &mut Writer<'_>, time: Moment) -> Result<Option<Commit>> {
     if count == 0 {
         return Ok(None);
     }
-    let mut replacement = Replacement { on, doomed: sql!("{doomed}"), rows: Sql::default() };
+    let mut replacement = Replacement::removing(on, sql!("{doomed}"));
     // In a damaged table a row that stays can share its identity with one that goes.
     let spared =
         sql!("select * from {} as sharing where not {is_old}", replacement.matches_in(&table));

@@ -1,5 +1,7 @@
 //! Giving columns other names, in the table and in all that is kept beside it.
 
+use std::collections::BTreeSet;
+
 use super::commit::{CommitPlan, Entry, Writer};
 use super::edit::{Edit, Replacement};
 use super::events::{FATE, Fate};
@@ -100,16 +102,15 @@ fn checked_pairs(shape: &Shape, renamings: &[Renaming]) -> Result<Vec<(Ident, Id
         let new = renaming.new_name(dialect);
         let is_data =
             |name: &Ident| shape.data_columns().any(|it| dialect.same_name(&it.name, name));
+        let is_either =
+            |name: &Ident| dialect.same_name(name, &old) || dialect.same_name(name, &new);
         let is_key = shape
             .key_columns()
             .iter()
             .any(|it| it.name == old || dialect.same_name(&it.name, &new));
         let problem = match () {
             () if dialect.same_name(&old, &new) => Some("that is its name".to_owned()),
-            () if named
-                .iter()
-                .any(|it| dialect.same_name(it, &old) || dialect.same_name(it, &new)) =>
-            {
+            () if named.iter().any(is_either) => {
                 Some("another --column has one of these names".to_owned())
             }
             () if after_prefix(&new).is_some() => {
@@ -175,11 +176,8 @@ fn gather_values(writer: &mut Writer<'_>, pairs: &[(Ident, Ident)]) -> Result<()
         moved.iter().find(|it| it.0 == name).map_or(sql!("{name}"), |it| it.1.clone().named(name))
     });
     let values = Sql::list(values);
-    let mut replacement = Replacement {
-        on: shape.identity(),
-        doomed: warehouse.staged("doomed", &doomed)?,
-        rows: Sql::default(),
-    };
+    let mut replacement =
+        Replacement::removing(shape.identity(), warehouse.staged("doomed", &doomed)?);
     let rows = sql!("(select {values} from {} as held)", replacement.matches_in(&stored));
     replacement.rows = warehouse.staged("gathered", &rows)?;
     let count = warehouse.count(&sql!("select count(*) from {}", replacement.rows))?;
@@ -256,14 +254,8 @@ fn warn_of_definition(writer: &mut Writer<'_>, wanted: &Definition) -> Result<()
     let old = Columns::new(shape.dialect, &old);
     let meta = MetaColumns::named(shape.dialect, &wanted.meta_columns);
     let in_meta = meta.all().filter_map(|name| old.named(name));
-    let mut stale: Vec<_> = wanted
-        .expressions()
-        .flat_map(|it| old.mentioned(it))
-        .chain(in_meta)
-        .map(|it| it.name.name().to_owned())
-        .collect();
-    stale.sort();
-    stale.dedup();
+    let in_expressions = wanted.expressions().flat_map(|it| old.mentioned(it));
+    let stale: BTreeSet<_> = in_expressions.chain(in_meta).map(|it| it.name.name()).collect();
     if !stale.is_empty() {
         writer.warn(format!(
             "the snapshot's settings still mean {}; change them before the next run (meta columns are set in `snapshot_meta_column_names`)",

@@ -9,7 +9,7 @@ use super::rename;
 use super::shape::Shape;
 use super::view::View;
 use crate::error::{Error, Result};
-use crate::sql::sql;
+use crate::sql::{Sql, sql};
 
 /// `None` means that the table is at that version already.
 pub fn rollback(writer: &mut Writer<'_>, to: &Ref) -> Result<Option<Commit>> {
@@ -68,18 +68,15 @@ fn restore_rows(
     }
 
     let (table, id) = (table.conformed(&shape), shape.id_column());
-    let stage = |purpose, rows: &crate::sql::Sql| {
-        Ok::<_, Error>(sql!(
-            "{}",
-            warehouse.stage(purpose, &sql!("select * from {rows} as staged"))?
-        ))
+    let stage = |purpose, rows: &Sql| {
+        warehouse.stage(purpose, &sql!("select * from {rows} as staged")).map(|it| sql!("{it}"))
     };
     let journaled = versions.ids_between(target, versions.readable(head)?);
     let ids = journaled.clone().unwrap_or_else(|| {
         Delta::of_views(Some(&table), &versions.view(target).conformed(&shape)).differing_rows()
     });
     let doomed = stage("ids", &sql!("(select distinct {} from {ids} as differing)", id.name))?;
-    let mut replacement = Replacement { on: vec![id], doomed, rows: sql!("") };
+    let mut replacement = Replacement::removing(vec![id], doomed);
     let touched = stage("touched", &replacement.matches_in(&writer.current()?.1))?;
     let wanted = match journaled {
         Some(_) => versions.rebuild(target.commit, &touched),
@@ -131,13 +128,9 @@ fn checked_target(writer: &mut Writer<'_>, to: &Ref) -> Result<(u64, bool)> {
 
 /// `then`'s way of reading, with no column of `now` dropped or narrowed.
 fn restored_shape(now: &Shape, then: &Shape) -> Result<Shape> {
-    let Shape { columns, widenings, .. } = now.holding(then);
-    let mut shape = Shape { columns, widenings, ..then.clone() };
+    let Shape { columns, widenings, open_ends, .. } = now.merged(then);
+    let mut shape = Shape { columns, widenings, open_ends, ..then.clone() };
     shape.meta.is_deleted = shape.meta.is_deleted.or_else(|| now.meta.is_deleted.clone());
-    shape.open_ends.clone_from(&now.open_ends);
-    shape
-        .open_ends
-        .extend(then.open_ends.iter().filter(|end| !now.open_ends.contains(end)).cloned());
     if shape.meta.all().zip(now.meta.all()).take(4).any(|(a, b)| !now.dialect.same_name(a, b)) {
         return Err(Error::failed("that version's meta columns have other names than the table's")
             .hint("read it with `query --at`, or rename the table's columns back first"));

@@ -124,6 +124,16 @@ impl Shape {
         self.columns.iter().filter(|column| !self.meta.all().any(|name| name == &column.name))
     }
 
+    /// Whether it came from a source, and is no part of the key.
+    pub fn is_attribute(&self, column: &Column) -> bool {
+        self.data_columns().any(|it| it == column) && !self.key_columns().contains(column)
+    }
+
+    /// `column` in a form that can be compared and grouped by.
+    pub fn comparable(&self, column: &Column) -> Sql {
+        self.dialect.comparable(&column.name, &column.data_type)
+    }
+
     pub fn type_of(&self, name: &Ident) -> DataType {
         let column = self.columns().named(name);
         column.map_or_else(|| self.dialect.text_type(), |column| column.data_type.clone())
@@ -207,6 +217,11 @@ impl Shape {
         times::comparing_type(self.dialect, &self.type_of(&self.meta.valid_from))
     }
 
+    /// The type in which ends are compared.
+    pub fn end_type(&self) -> DataType {
+        times::comparing_type(self.dialect, &self.type_of(&self.meta.valid_to))
+    }
+
     /// One of the time columns, in a form that compares in time order.
     pub fn time(&self, column: &Ident) -> Sql {
         times::decode(self.dialect, column, &self.type_of(column))
@@ -268,7 +283,7 @@ impl Shape {
             true => end,
             false => sql!("case when not ({}) then {end} end", Sql::any(is_open)),
         };
-        let end_type = times::comparing_type(self.dialect, &self.type_of(&self.meta.valid_to));
+        let end_type = self.end_type();
         match end_type.is_number() {
             true => sql!("{start} <= {time} and coalesce({time} < {end}, true)"),
             false => {

@@ -14,16 +14,12 @@ pub struct View {
 impl View {
     /// The same rows with another shape's columns, whose types are no narrower.
     pub fn conformed(&self, shape: &Shape) -> Self {
-        let held = &self.shape.columns;
-        let values = shape.columns.iter().map(|it| shape.value_from(held, it).named(&it.name));
-        let rows = match *held == shape.columns {
-            true => self.rows.clone(),
-            false => {
-                sql!("select\n    {:4}\nfrom {} as unconverted", Sql::lines(values), self.rows)
-                    .parenthesized()
-            }
-        };
-        Self { rows, shape: shape.clone() }
+        if self.shape.columns == shape.columns {
+            return Self { rows: self.rows.clone(), shape: shape.clone() };
+        }
+        let values = Sql::lines(shape.values_from(&self.shape.columns));
+        let rows = sql!("select\n    {values:4}\nfrom {} as unconverted", self.rows);
+        Self { rows: rows.parenthesized(), shape: shape.clone() }
     }
 
     /// The rows with their key parts, `CURRENT`, and the comparable `START`

@@ -79,6 +79,20 @@ impl Shape {
         }
     }
 
+    /// A select list of all of this shape's columns, from rows with the columns `held`.
+    pub fn values_from(&self, held: &[Column]) -> impl Iterator<Item = Sql> {
+        self.columns.iter().map(|it| self.value_from(held, it).named(&it.name))
+    }
+
+    /// A shape in which `other`'s rows can be read too, under this one's key.
+    pub(super) fn merged(&self, other: &Self) -> Self {
+        let mut shape = self.holding(other);
+        shape.meta.is_deleted = shape.meta.is_deleted.or_else(|| other.meta.is_deleted.clone());
+        let ends = other.open_ends.iter().filter(|end| !self.open_ends.contains(end));
+        shape.open_ends.extend(ends.cloned());
+        shape
+    }
+
     /// Whether the two are alike, and would have made the same value of any old one.
     pub(super) fn agrees_with(&self, other: &Self) -> bool {
         let bare = |shape: &Self| Self { widenings: Vec::new(), ..shape.clone() };

@@ -204,8 +204,7 @@ impl ChangeLog<'_> {
             "coalesce(({is_version} and {AT} > {}) or ({KIND} = {MARKER} and {HELD} and {FOLLOWS} is null), false)",
             updated_at(shape)
         );
-        let values =
-            shape.data_columns().map(|it| shape.dialect.comparable(&it.name, &it.data_type));
+        let values = shape.data_columns().map(|it| shape.comparable(it));
         let same: Vec<_> =
             [sql!("{AT}"), is_version.clone(), is_firm.clone()].into_iter().chain(values).collect();
         let distinct = events.first_by(&same, &sql!("{RANK} desc"));
@@ -215,7 +214,7 @@ impl ChangeLog<'_> {
             self.state.unsourced.contains(&column.name) || added.clone().any(|it| it == *column)
         };
         let steady = shape.data_columns().filter(|it| !is_patchy(it));
-        let steady = steady.map(|it| shape.dialect.comparable(&it.name, &it.data_type));
+        let steady = steady.map(|it| shape.comparable(it));
         let fuller =
             shape.data_columns().filter(is_patchy).map(|it| sql!("({} is not null) desc", it.name));
         let distinct = distinct.beside([sql!(

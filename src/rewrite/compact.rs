@@ -67,7 +67,7 @@ fn ignored_columns(rewriter: &Rewriter<'_>, written: &[String]) -> Result<Vec<Co
     let shape = rewriter.shape();
     let found = written.iter().filter(|it| !it.trim().is_empty()).map(|written| {
         let column = shape.columns().require(written.trim(), "the table")?;
-        match shape.data_columns().any(|it| it == column) && !shape.key_columns().contains(column) {
+        match shape.is_attribute(column) {
             true => Ok(column.clone()),
             false => Err(Error::usage(format!(
                 "`{written}` is part of the key, or one of the snapshot's own columns"
@@ -92,10 +92,7 @@ impl Merging {
             let is_compared = |it: &&Column| {
                 !dating.contains(it) && !ignored.contains(it) && !state.unsourced.contains(&it.name)
             };
-            let compared = shape
-                .data_columns()
-                .filter(is_compared)
-                .map(|it| shape.dialect.comparable(&it.name, &it.data_type));
+            let compared = shape.data_columns().filter(is_compared).map(|it| shape.comparable(it));
             return Self {
                 compared: compared.collect(),
                 still_read: vec![shape.meta.updated_at.clone()],
@@ -113,7 +110,7 @@ impl Merging {
             .filter(|it| read.contains(it))
             .partition(|it| ignored.contains(it));
         // The other columns of an expression that reads an ignored one still count.
-        compared.extend(heeded.iter().map(|it| shape.dialect.comparable(&it.name, &it.data_type)));
+        compared.extend(heeded.iter().map(|it| shape.comparable(it)));
         let still_read = still_read.into_iter().map(|it| it.name.clone());
         Self { compared, still_read: still_read.collect() }
     }

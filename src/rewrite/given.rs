@@ -48,7 +48,7 @@ pub fn value_of(
     let shape = rewriter.shape();
     let column @ Column { name, data_type } = shape.columns().require(&pair.column, "the table")?;
     let refusal = |problem: &str| Error::usage(format!("cannot set `{}`: {problem}", name.name()));
-    if shape.key_columns().contains(column) || shape.data_columns().all(|it| it != column) {
+    if !shape.is_attribute(column) {
         return Err(refusal("it is part of the key, or one of the snapshot's own columns")
             .hint("--from and --to give the times; --delete removes the key for them"));
     }

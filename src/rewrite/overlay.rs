@@ -76,8 +76,7 @@ impl Overlay<'_> {
     fn compared(&self) -> Result<Vec<Sql>> {
         let (rewriter, shape) = (self.rewriter(), self.rewriter().shape());
         let Some(state) = self.next_state().filter(|_| !self.is_timestamp()) else {
-            let values =
-                shape.data_columns().map(|it| shape.dialect.comparable(&it.name, &it.data_type));
+            let values = shape.data_columns().map(|it| shape.comparable(it));
             return Ok(values.chain([updated_at(shape)]).collect());
         };
         let definition = under(rewriter.definition, &state.rules);

@@ -11,7 +11,7 @@ use super::runs::{Origin, Run, Runs};
 use super::scope::Scope;
 use crate::error::{Error, Result};
 use crate::history::columns::{AT, END, START};
-use crate::history::{Commit, Delta, Operation, Ref, Version, Versions, View, times};
+use crate::history::{Commit, Delta, Operation, Ref, Version, Versions, View};
 use crate::sql::{Sql, TypeKind, sql};
 use crate::time::wall_text;
 
@@ -38,7 +38,7 @@ impl<'a> Undo<'a> {
             return sql!("false");
         }
         // Where ends are finer than starts, a deleted row ends at the time of day.
-        let end_type = times::comparing_type(shape.dialect, &shape.type_of(&shape.meta.valid_to));
+        let end_type = shape.end_type();
         let is_finer = end_type != shape.time_type();
         let spellings = self.undone.iter().flat_map(|run| {
             let exact = sql!("cast({} as {end_type})", run.moment(shape).to_sql(shape.dialect));
@@ -84,10 +84,7 @@ impl<'a> Undo<'a> {
     /// The annotated rows in which two versions differ, with `_dimsnap_side`.
     fn differing(&self, (before, after): Span<'_>) -> Sql {
         let (delta, shape) = (Delta::between(self.versions, before, after), self.rewriter.shape());
-        let values = shape
-            .columns
-            .iter()
-            .map(|it| shape.value_from(&delta.shape.columns, it).named(&it.name));
+        let values = shape.values_from(&delta.shape.columns);
         let rows = sql!(
             "(select {}, _dimsnap_side from {} as differing)",
             Sql::list(values),

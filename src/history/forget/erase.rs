@@ -120,7 +120,7 @@ fn blanked(
             Err(_) if request.is_broad => continue,
             column => column?,
         };
-        if shape.key_columns().contains(column) || !shape.data_columns().any(|it| it == column) {
+        if !shape.is_attribute(column) {
             return Err(Error::usage(format!(
                 "`{written}` tells the rows apart, and cannot be blanked"
             ))

@@ -32,7 +32,7 @@ impl Delta {
 
     fn sharing(shared: Sql, before: Option<&View>, after: &View) -> Self {
         let shape =
-            before.map_or_else(|| after.shape.clone(), |view| merged(&view.shape, &after.shape));
+            before.map_or_else(|| after.shape.clone(), |view| after.shape.merged(&view.shape));
         let after = after.conformed(&shape).rows;
         let nothing = || sql!("(select * from {after} as nothing where false)");
         let before = before.map_or_else(nothing, |view| view.conformed(&shape).rows);
@@ -63,8 +63,8 @@ impl Delta {
             );
         };
         let today = versions.store.holding(&head.state.shape);
-        let on = vec![today.shape.id_column()];
-        let touched = Replacement { on, doomed, rows: Sql::default() }.matches_in(&today);
+        let touched =
+            Replacement::removing(vec![today.shape.id_column()], doomed).matches_in(&today);
         let [from, to] =
             [from, to].map(|end| versions.rebuild(end.commit, &sql!("_dimsnap_touched")));
         let shared = sql!("_dimsnap_touched as {}{touched},\n", today.shape.dialect.materialized());
@@ -199,14 +199,4 @@ impl Replacement {
         Delta::of_views(Some(&side(self.matches_in(view))), &side(self.rows.clone()))
             .counts(warehouse)
     }
-}
-
-/// A shape in which rows of both can be read, under `after`'s key.
-fn merged(before: &Shape, after: &Shape) -> Shape {
-    let mut shape = after.holding(before);
-    shape.meta.is_deleted = shape.meta.is_deleted.or_else(|| before.meta.is_deleted.clone());
-    shape
-        .open_ends
-        .extend(before.open_ends.iter().filter(|end| !after.open_ends.contains(end)).cloned());
-    shape
 }

@@ -129,8 +129,7 @@ impl Journal {
         let (closed, removed) = (Action::Closed.literal(), Action::Removed.literal());
         let (columns, end) = (shape.columns().list(), &shape.meta.valid_to);
         let entries = self.entries(shape, &shape.columns, versions);
-        let row =
-            Sql::list(identity.iter().map(|c| shape.dialect.comparable(&c.name, &c.data_type)));
+        let row = Sql::list(identity.iter().map(|it| shape.comparable(it)));
         let restored = Sql::lines(shape.columns.iter().map(|Column { name, .. }| match name == end {
             true => sql!("case when entry._dimsnap_version is null then kept.{end} else entry.{end} end as {end}"),
             false => sql!("kept.{name}"),

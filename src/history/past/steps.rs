@@ -44,7 +44,7 @@ impl Versions<'_> {
             (self.store.holding(&head.state.shape), first.version..=last.version);
         let (shape, id) = (&today.shape, today.shape.id_column());
         let doomed = journal.entries(shape, std::slice::from_ref(&id), &versions);
-        let touched = Replacement { on: vec![id], doomed, rows: Sql::default() }.matches_in(&today);
+        let touched = Replacement::removing(vec![id], doomed).matches_in(&today);
         let after = self.undo_after(last, View { shape: shape.clone(), rows: touched }).rows;
         let states = states(journal, shape, [first, last], &after);
         let values =
@@ -61,8 +61,7 @@ fn states(journal: &Journal, shape: &Shape, [first, last]: [&Commit; 2], after: 
     let [opened, closed, removed] =
         [Action::Opened, Action::Closed, Action::Removed].map(Action::literal);
     let (end, identity) = (&shape.meta.valid_to, identity_in(shape, first));
-    let row =
-        Sql::list(identity.iter().map(|it| shape.dialect.comparable(&it.name, &it.data_type)));
+    let row = Sql::list(identity.iter().map(|it| shape.comparable(it)));
     let values = shape.columns.iter().map(|Column { name, .. }| match name == end {
         true => sql!("case when _dimsnap_event < 3 and _dimsnap_closed_in is not null then _dimsnap_open_end else {end} end as {end}"),
         false => sql!("{name}"),
