@@ -1,5 +1,6 @@
 //! One erasure, from the request to its commit.
 
+use super::given::Given;
 use super::holder::{Holder, Place, Wide};
 use super::removal::{blank_values, check_available, delete_rows};
 use super::request::{Absence, Request, Whom};
@@ -35,13 +36,11 @@ pub fn forget(writer: &mut Writer<'_>, request: &Request) -> Result<Result<Forgo
             return Ok(Err(absence));
         }
     };
-    match subject.misfit.take() {
+    let passed_over = match subject.given.as_ref().and_then(Given::misfit) {
         Some(error) if !request.is_broad => return Err(error),
         // It may be another snapshot's key, and must not keep the rest from being erased.
-        misfit => subject
-            .warnings
-            .extend(misfit.map(|error| format!("{}, and is passed over", error.message()))),
-    }
+        misfit => misfit.map(|error| format!("{}, and is passed over", error.message())),
+    };
     let (columns, blanked): (Vec<_>, Vec<_>) =
         blanked(&subject.wide, writer.definition(), request)?.into_iter().unzip();
     if blanked.is_empty() && !request.columns.is_empty() {
@@ -49,7 +48,7 @@ pub fn forget(writer: &mut Writer<'_>, request: &Request) -> Result<Result<Forgo
             Error::usage(format!("it has none of the columns {}", listed(&request.columns)));
         return Ok(Err(Absence::Column(error)));
     }
-    std::mem::take(&mut subject.warnings).into_iter().for_each(|warning| writer.warn(warning));
+    subject.warnings.drain(..).chain(passed_over).for_each(|warning| writer.warn(warning));
     let doubts = doubts(writer, &subject, &holders, request)?;
     let is_held = subject.is_in(&holders)?;
     if !(is_held || (request.suppresses && subject.given.is_some())) {
@@ -76,14 +75,13 @@ pub fn forget(writer: &mut Writer<'_>, request: &Request) -> Result<Result<Forgo
     }
     plan.entry = writer.head().map(|head| {
         let mut entry = Entry::following(head, Operation::Forget);
-        let counts = &mut entry.counts;
-        *(if blanked.is_empty() { &mut counts.deleted } else { &mut counts.updated }) =
-            live.unwrap_or_default().min(keys.max(1));
-        Entry {
-            message: Some(message(keys, &blanked, request)),
-            suppresses: request.suppresses,
-            ..entry
+        let live = live.unwrap_or_default().min(keys.max(1));
+        match blanked.is_empty() {
+            true => entry.counts.deleted = live,
+            false => entry.counts.updated = live,
         }
+        entry.message = Some(message(keys, &blanked, request));
+        Entry { suppresses: request.suppresses, ..entry }
     });
     if plan.entry.is_some() {
         warn_of_what_is_left(writer, &versions, request);

@@ -20,6 +20,8 @@ struct Part {
     /// As the table has it, or last had it.
     column: Column,
     values: Vec<String>,
+    /// Whether any table or version has had it as text.
+    was_text: bool,
     /// The types other than text, each with how it writes each value that it can hold.
     spellings: Vec<(DataType, Row)>,
 }
@@ -30,32 +32,25 @@ impl<'a> Given<'a> {
         let part = |(column, values): (Column, Vec<String>)| {
             let its =
                 known.iter().filter(|it| warehouse.dialect().same_name(&it.name, &column.name));
-            let mut types: Vec<_> =
-                its.map(|it| &it.data_type).filter(|it| !it.is_text()).collect();
+            let (texts, mut types): (Vec<_>, Vec<_>) =
+                its.map(|it| &it.data_type).partition(|it| it.is_text());
             types.sort_by_key(|data_type| data_type.spelling());
             types.dedup();
             let spelt = |data_type: &DataType| {
                 let typed = Column { name: column.name.clone(), data_type: data_type.clone() };
                 let chunks = values.chunks(TRIED_TOGETHER);
-                (
-                    data_type.clone(),
-                    chunks.flat_map(|it| spellings(warehouse, &typed, it)).collect(),
-                )
+                let spelt = chunks.flat_map(|it| spellings(warehouse, &typed, it));
+                (data_type.clone(), spelt.collect())
             };
-            Part { spellings: types.into_iter().map(spelt).collect(), column, values }
+            let spellings = types.into_iter().map(spelt).collect();
+            Part { column, values, was_text: !texts.is_empty(), spellings }
         };
         Self { warehouse, parts: listed.0.into_iter().map(part).collect() }
     }
 
     /// The first value that is no number, for a column that has only ever held numbers.
-    pub fn misfit(&self, known: &[&Column]) -> Option<Error> {
-        let dialect = self.warehouse.dialect();
-        let was_text = |part: &&Part| {
-            known
-                .iter()
-                .any(|it| dialect.same_name(&it.name, &part.column.name) && it.data_type.is_text())
-        };
-        self.parts.iter().filter(|part| !was_text(part)).find_map(
+    pub fn misfit(&self) -> Option<Error> {
+        self.parts.iter().filter(|part| !part.was_text).find_map(
             |Part { column, values, .. }| {
                 values.iter().find_map(|value| is_equal(self.warehouse, column, value).err())
             },

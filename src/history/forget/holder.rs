@@ -28,17 +28,14 @@ pub struct Holder {
 impl Holder {
     pub fn all(versions: &Versions<'_>, table: Option<&View>) -> Result<Vec<Self>> {
         let store = versions.store;
-        let own = table.map(|it| Self {
-            table: store.table().clone(),
-            columns: it.shape.columns.clone(),
-            place: Place::Table,
-        });
-        let journal = versions.journal.clone().map(|it| Self {
-            table: it.table,
-            columns: it.columns,
-            place: Place::Journal,
-        });
-        let mut holders: Vec<_> = own.into_iter().chain(journal).collect();
+        let mut holders = Vec::new();
+        let mut add = |place, table, columns| holders.push(Self { table, columns, place });
+        if let Some(view) = table {
+            add(Place::Table, store.table().clone(), view.shape.columns.clone());
+        }
+        if let Some(journal) = versions.journal.clone() {
+            add(Place::Journal, journal.table, journal.columns);
+        }
         for table in store.row_tables()?.into_iter().chain([store.events_table()]) {
             let is_copy = versions.commits.iter().any(|it| store.copy_table(it.version) == table);
             let place = match table == store.events_table() {
@@ -46,8 +43,9 @@ impl Holder {
                 false if is_copy => Place::Copy,
                 false => Place::Branch,
             };
-            let found = store.warehouse.table(&table)?;
-            holders.extend(found.map(|found| Self { table, columns: found.columns, place }));
+            if let Some(found) = store.warehouse.table(&table)? {
+                add(place, table, found.columns);
+            }
         }
         Ok(holders)
     }

@@ -124,13 +124,11 @@ type Grouped = Vec<(KeyValue, Vec<String>)>;
 fn by_column(shape: &Shape, pairs: &[KeyValue]) -> Result<Grouped> {
     let mut parts = Grouped::new();
     for pair in pairs {
-        match parts.iter_mut().find(|(first, _)| {
-            shape
-                .columns()
-                .find(&first.column)
-                .is_some_and(|it| Some(it) == shape.columns().find(&pair.column))
-                || first.column == pair.column
-        }) {
+        let column = shape.columns().find(&pair.column);
+        let is_same = |written: &str| {
+            written == pair.column || (column.is_some() && shape.columns().find(written) == column)
+        };
+        match parts.iter_mut().find(|(first, _)| is_same(&first.column)) {
             Some((_, values)) => values.push(pair.value.clone()),
             None => parts.push((pair.clone(), vec![pair.value.clone()])),
         }

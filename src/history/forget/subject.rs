@@ -4,7 +4,7 @@ use super::given::Given;
 use super::holder::{Holder, Wide};
 use super::request::{Absence, Whom};
 use super::search::{Found, Search};
-use crate::error::{Error, Result, listed};
+use crate::error::{Result, listed};
 use crate::history::past::identity_in;
 use crate::history::suppression::Keyed;
 use crate::history::{Commit, Shape, Versions, View};
@@ -30,8 +30,6 @@ pub struct Subject<'a> {
     ids: Option<Relation>,
     others: Vec<OtherKey>,
     pub warnings: Vec<String>,
-    /// About a value that cannot be one of its keys.
-    pub misfit: Option<Error>,
 }
 
 impl<'a> Subject<'a> {
@@ -87,7 +85,6 @@ impl<'a> Subject<'a> {
         }
         wide.shape.key.clone_from(&own.key);
         let search = Search { warehouse, wide: &wide, holders };
-        let mut misfit = None;
         let (Found { keys, ids }, given, warnings) = match whom {
             Whom::Where(condition) => match search.for_condition(condition)? {
                 Ok(found) => (found, None, Vec::new()),
@@ -102,11 +99,10 @@ impl<'a> Subject<'a> {
                 let known: Vec<_> =
                     of_commits.chain(holders.iter().map(|it| &it.columns)).flatten().collect();
                 let given = Given::read(warehouse, keys, &known);
-                misfit = given.misfit(&known);
                 (search.for_given(&given)?, Some(given), warnings)
             }
         };
-        Ok(Ok(Self { versions, wide, given, keys, ids, others: Vec::new(), warnings, misfit }))
+        Ok(Ok(Self { versions, wide, given, keys, ids, others: Vec::new(), warnings }))
     }
 
     /// Its keys, as they are stored.
