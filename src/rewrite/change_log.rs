@@ -47,22 +47,18 @@ pub fn new_events(rewriter: &Rewriter<'_>, rows: &Sql, is_deletion: &Sql) -> Obs
 }
 
 impl ChangeLog<'_> {
-    fn remembered(&self) -> Option<Sql> {
-        self.events.known(self.rewriter.shape(), self.state)
-    }
-
     /// Those of `incoming`, which have key parts, [`AT`] and `columns`, that have never been seen.
     pub fn unseen(&self, incoming: &Sql, columns: &[Column]) -> Sql {
         let shape = self.rewriter.shape();
-        let time =
-            self.rewriter.first_start.as_ref().map_or(sql!("{START}"), |_| first_seen(shape));
+        let time = first_seen(self.rewriter);
         let annotated = self.rewriter.table.annotated();
         let versions = sql!(
             "select *, {time} as {AT} from {annotated} as annotated where not {}",
             shape.is_marker()
         );
         let same = same_event(shape, columns.iter(), "known", "incoming");
-        let known = [versions.step("versions")].into_iter().chain(self.remembered());
+        let remembered = self.events.known(shape, self.state);
+        let known = [versions.step("versions")].into_iter().chain(remembered);
         let is_unseen =
             known.map(|rows| sql!("not exists (select 1 from {rows:4} as known where {same})"));
         sql!("select * from {incoming} as incoming\nwhere {}", Sql::join(is_unseen, "\nand "))

@@ -43,10 +43,10 @@ pub fn compact(
         let rows = judged(scope.observations()).into_rows(rewriter)?;
         scope.rewrite_to(&with_latest_values(&scope, &rows, &still_read))?
     };
-    let Rewrite { edit, counts, rows_saved, remembered } = rewrite;
-    if edit.replaced.is_none() {
+    if !rewrite.changes_rows() {
         return Ok(None);
     }
+    let Rewrite { edit, counts, rows_saved, remembered } = rewrite;
     let noisy: Vec<_> =
         still_read.iter().filter(|name| ignored.iter().any(|it| it.name == **name)).collect();
     if !noisy.is_empty() {

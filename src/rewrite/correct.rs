@@ -2,7 +2,7 @@
 
 use super::change_log::entries;
 use super::given::{bound, value_of};
-use super::observations::{Assignment, HELD, KIND, Observations, VERSION, set};
+use super::observations::{HELD, KIND, Observations, VERSION, set};
 use super::rewriter::Rewriter;
 use super::scope::Scope;
 use crate::error::{Error, Result, listed};
@@ -40,10 +40,8 @@ pub fn correct(
         times::wall(warehouse, correction.from)?,
         correction.to.map(|it| times::wall(warehouse, it)).transpose()?,
     );
-    let (from, to) = (
-        bound(rewriter, correction.from)?,
-        correction.to.map(|it| bound(rewriter, it)).transpose()?,
-    );
+    let from = bound(rewriter, correction.from)?;
+    let to = correction.to.map(|it| bound(rewriter, it)).transpose()?;
     if period.1.is_some_and(|to| to <= period.0) {
         return Err(Error::usage("--to is not after --from")
             .hint("the portion includes --from, and ends just before --to"));
@@ -84,12 +82,9 @@ pub fn correct(
                 sql!("{old} is distinct from {new}")
             }));
             let is_wrong = sql!("({is_within} and {KIND} = {VERSION} and {differs})");
-            let assignments: Vec<Assignment> =
-                values.into_iter().map(|(column, value)| set(column.name, value)).collect();
-            let mended = held
-                .and(&first)
-                .filter(&is_wrong)
-                .with(assignments.into_iter().chain([set(HELD, sql!("false"))]));
+            let assignments = values.into_iter().map(|(column, value)| set(column.name, value));
+            let wrong = held.and(&first).filter(&is_wrong);
+            let mended = wrong.with(assignments.chain([set(HELD, sql!("false"))]));
             held.filter(&sql!("not {is_wrong}")).and(&mended).and(&last.filter(&differs))
         }
     };
@@ -101,7 +96,7 @@ pub fn correct(
     let mut entry = Entry::following(&head, Operation::Correct);
     entry.state.shape.open_ends.clone_from(&shape.open_ends);
     if head.state.rules.change_log {
-        entry.remembered = Some(overruled(writer, &scope, &held, &from, to.as_ref(), &head.state)?);
+        entry.remembered = Some(overruled(writer, &scope, &held, &is_within, &head.state)?);
     } else if rewriter.has_any(&sql!(
         "(select * from {} as old where {})",
         replacement.doomed,
@@ -151,8 +146,7 @@ fn overruled(
     writer: &Writer<'_>,
     scope: &Scope<'_>,
     held: &Observations,
-    from: &Sql,
-    to: Option<&Sql>,
+    is_within: &Sql,
     state: &State,
 ) -> Result<Sql> {
     let rewriter = scope.rewriter;
@@ -165,10 +159,5 @@ fn overruled(
         );
         events = events.and(&Observations::of_new(rewriter, &passed, &sql!("false"), sql!("1")));
     }
-    let is_before_end = to.map_or(sql!("true"), |to| sql!("{AT} < {to}"));
-    Ok(entries(
-        rewriter,
-        &events.filter(&sql!("{AT} >= {from} and {is_before_end}")),
-        &Fate::Overruled.literal(),
-    ))
+    Ok(entries(rewriter, &events.filter(is_within), &Fate::Overruled.literal()))
 }

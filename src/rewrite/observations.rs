@@ -62,7 +62,7 @@ impl Observations {
         let common = [set(HELD, sql!("true")), set(RANK, sql!("1")), set(LOOSE, sql!("false"))];
         let at = match rewriter.first_start {
             Some(_) => {
-                sql!("case when {FOLLOWS} is null then {} else {START} end", first_seen(shape))
+                sql!("case when {FOLLOWS} is null then {} else {START} end", first_seen(rewriter))
             }
             None => sql!("{START}"),
         };
@@ -224,18 +224,24 @@ impl Observations {
 
     /// As new observations at `time`, which give way to any other there.
     pub(super) fn moved_to(&self, time: &Sql) -> Self {
-        self.with(self.moving(time).into_iter().chain([set(RANK, sql!("0"))]))
-    }
-
-    /// What makes an observation a new one at `time`.
-    pub(super) fn moving(&self, time: &Sql) -> [Assignment; 4] {
         let start = &self.shape.meta.valid_from;
-        [
+        self.with([
             set(AT, time.clone()),
             set(start, sql!("cast({time} as {})", self.shape.type_of(start))),
             set(START, sql!("cast(null as {})", self.shape.time_type())),
             set(HELD, sql!("false")),
-        ]
+            set(RANK, sql!("0")),
+        ])
+    }
+
+    /// What moves each observation to the time in its column `_dimsnap_anew`.
+    pub(super) fn redating(&self) -> [Assignment; 2] {
+        let start = &self.shape.meta.valid_from;
+        let stored = sql!(
+            "case when _dimsnap_anew = {AT} then {start} else cast(_dimsnap_anew as {}) end",
+            self.shape.type_of(start)
+        );
+        [set(AT, sql!("_dimsnap_anew")), set(start, stored)]
     }
 
     /// That each of these keys is gone at `time`.
@@ -246,10 +252,13 @@ impl Observations {
     }
 }
 
-/// When a key's first row was observed, though `first_valid_from` may have it start earlier.
-pub fn first_seen(shape: &Shape) -> Sql {
+/// When an annotated row was observed, though `first_valid_from` may have a key's first start earlier.
+pub fn first_seen(rewriter: &Rewriter<'_>) -> Sql {
+    if rewriter.first_start.is_none() {
+        return sql!("{START}");
+    }
     // A correction may have ended it before then.
-    let seen = updated_at(shape);
+    let seen = updated_at(rewriter.shape());
     sql!(
         "case when {seen} > {START} and coalesce({seen} < {END}, true) then {seen} else {START} end"
     )

@@ -24,10 +24,6 @@ pub struct Overlay<'a> {
 }
 
 impl Overlay<'_> {
-    fn rewriter(&self) -> &Rewriter<'_> {
-        self.undo.rewriter
-    }
-
     /// The rewrite that leaves out what is undone, and takes in `added`, at most one for each key.
     pub fn rewrite(&self, added: Option<&Observations>) -> Result<Rewrite> {
         let nothing = self.marked.filter(&sql!("false")).with([]);
@@ -59,7 +55,7 @@ impl Overlay<'_> {
         if self.undo.is_source_dated {
             all = self.undo.dated_anew(self.scope, &all)?;
         }
-        self.scope.rewrite_to(&all.judged(Some(&self.compared()?)).into_rows(self.rewriter())?)
+        self.scope.rewrite_to(&all.judged(Some(&self.compared()?)).into_rows(self.undo.rewriter)?)
     }
 
     /// What was in force at the next run, or else is today.
@@ -74,7 +70,7 @@ impl Overlay<'_> {
 
     /// What must be equal for the next run to have made no version.
     fn compared(&self) -> Result<Vec<Sql>> {
-        let (rewriter, shape) = (self.rewriter(), self.rewriter().shape());
+        let (rewriter, shape) = (self.undo.rewriter, self.undo.rewriter.shape());
         let Some(state) = self.next_state().filter(|_| !self.is_timestamp()) else {
             let values = shape.data_columns().map(|it| shape.comparable(it));
             return Ok(values.chain([updated_at(shape)]).collect());
@@ -86,38 +82,32 @@ impl Overlay<'_> {
     /// Not if the next run had a column that the one before lacked, and so gave every key a version.
     fn may_merge(&self) -> bool {
         let (Some(previous), Some(next)) = (self.previous, self.next) else { return true };
-        let sourced = |state: &State| {
-            let names = state.shape.data_columns().map(|column| column.name.clone());
-            names.filter(|name| !state.unsourced.contains(name)).collect::<Vec<_>>()
-        };
         let (before, state) = (&previous.commit.state, &next.commit.state);
-        let has_new = sourced(state).iter().any(|name| before.lacks(name));
+        let mut sourced =
+            state.shape.data_columns().filter(|it| !state.unsourced.contains(&it.name));
+        let has_new = sourced.any(|it| before.lacks(&it.name));
         let checks_all = !self.is_timestamp() && state.rules.check_cols.is_none();
         !(has_new
             && checks_all
-            && self.rewriter().definition.settings.on_new_column == OnNewColumn::VersionAll)
+            && self.undo.rewriter.definition.settings.on_new_column == OnNewColumn::VersionAll)
     }
 
     /// Each key's last observation after `run`, as far as it can be told.
     pub fn seen_by(&self, run: &Run<'_>) -> Result<Observations> {
+        let Undo { rewriter, versions, is_source_dated, .. } = *self.undo;
         let is_its_version = run.origin == Origin::InOrder || run.origin == Origin::Quiet;
-        match self
-            .undo
-            .readable(run.version)
-            .ok()
-            .filter(|_| self.undo.is_source_dated && is_its_version)
-        {
-            Some(version) => Ok(self.scope.observations_at(self.undo.versions, version)?.latest()),
-            None if self.rewriter().shape().time_type().is_number() => {
+        match self.undo.readable(run.version).ok().filter(|_| is_source_dated && is_its_version) {
+            Some(version) => Ok(self.scope.observations_at(versions, version)?.latest()),
+            None if rewriter.shape().time_type().is_number() => {
                 Ok(self.marked.filter(&sql!("false")))
             }
-            None => Ok(self.marked.standing_at(&run.time_in(self.rewriter().shape()))),
+            None => Ok(self.marked.standing_at(&run.time_in(rewriter.shape()))),
         }
     }
 
     /// What `next` saw, where that is no longer what holds by then.
     fn seen_again(&self, next: &Run<'_>, added: &Observations) -> Result<Observations> {
-        let (rewriter, shape) = (self.rewriter(), self.rewriter().shape());
+        let (rewriter, shape) = (self.undo.rewriter, self.undo.rewriter.shape());
         let (time, seen) = (next.time_in(shape), self.seen_by(next)?.staged(rewriter)?);
         if shape.time_type().is_number() {
             return Ok(seen.filter(&sql!("false")));

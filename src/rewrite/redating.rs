@@ -74,16 +74,11 @@ impl Undo<'_> {
             "{is_pushed} and _dimsnap_seen < {AT} and coalesce(_dimsnap_seen > {earlier}, true)"
         );
         let time = sql!("case when {fits} then _dimsnap_seen else {AT} end as _dimsnap_anew");
-        let start = &shape.meta.valid_from;
-        let stored = sql!(
-            "case when _dimsnap_anew = {AT} then {start} else cast(_dimsnap_anew as {}) end",
-            shape.type_of(start)
-        );
-        Ok(all.like(rows.step("seen")).beside([time]).with([
-            set(AT, sql!("_dimsnap_anew")),
-            set(start, stored),
+        let flags = [
             set(HELD, sql!("{HELD} and _dimsnap_anew = {AT}")),
             set(LOOSE, sql!("{LOOSE} or _dimsnap_anew <> {AT}")),
-        ]))
+        ];
+        let timed = all.like(rows.step("seen")).beside([time]);
+        Ok(timed.with(all.redating().into_iter().chain(flags)))
     }
 }

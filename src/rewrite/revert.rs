@@ -89,7 +89,7 @@ pub fn revert(
     let is_source_dated = rules().any(|rules| rules.updated_at.is_some());
     let undo = &Undo { rewriter, versions, runs, undone: &undone, is_source_dated };
     let head = versions.find(&Ref::main())?;
-    let rewrite = check(undo, head).and_then(|()| {
+    let rewrite = check(undo, first.time, head).and_then(|()| {
         if first.commit.state.rules.change_log {
             return revert_events(undo, &writer.events()?, comparing);
         }
@@ -154,7 +154,7 @@ fn as_after(entry: &mut Entry, previous: Option<&Run<'_>>) {
     *dormant = shape.data_columns().map(|it| it.name.clone()).filter(|it| then.lacks(it)).collect();
     entry.state.unsourced.clone_from(&then.unsourced);
     entry.run_time = Some(previous.time);
-    entry.state.run_instant = previous.utc().or(then.run_instant);
+    entry.state.run_instant = previous.utc.or(then.run_instant);
 }
 
 /// By time, with the runs between them that changed nothing.
@@ -202,6 +202,7 @@ fn why_no_run(runs: &Runs<'_>, commit: &Commit) -> Error {
     let (version, operation) = (commit.version, commit.operation.name());
     let published =
         runs.all.iter().find(|run| run.commit.version == version && !commit.is_on_main());
+    let was_run = runs.all.iter().any(|run| run.version == version && run.origin != Origin::Quiet);
     match published {
         Some(run) => Error::failed("it is a branch's")
             .hint(format!("revert version {}, which published it", run.version)),
@@ -213,11 +214,7 @@ fn why_no_run(runs: &Runs<'_>, commit: &Commit) -> Error {
             Error::failed("it was rolled back, or the table was made anew since")
                 .hint("`dimsnap log` shows what followed it")
         }
-        None if runs
-            .all
-            .iter()
-            .any(|run| run.version == version && run.origin != Origin::Quiet) =>
-        {
+        None if was_run => {
             Error::failed("it has been reverted already, or a dump has taken its place")
                 .hint("`dimsnap log` shows a later `revert` or `backfill`")
         }
@@ -232,14 +229,14 @@ fn why_no_run(runs: &Runs<'_>, commit: &Commit) -> Error {
     }
 }
 
-fn check(undo: &Undo<'_>, head: &Commit) -> Result<()> {
-    let Some(first) = undo.undone.first() else { return Ok(()) };
-    let earlier = undo.runs.before(first.time).into_iter().chain(undo.undone);
-    if earlier.into_iter().any(|run| !run.commit.state.shape.has_key_of(&head.state.shape)) {
+/// `since` is the time of the first run that is undone.
+fn check(undo: &Undo<'_>, since: NaiveDateTime, head: &Commit) -> Result<()> {
+    let mut earlier = undo.runs.before(since).into_iter().chain(undo.undone);
+    if earlier.any(|run| !run.commit.state.shape.has_key_of(&head.state.shape)) {
         return Err(Error::failed("`unique_key` has changed since the run before it")
             .hint("use `rollback`, or `correct` for single keys"));
     }
-    check_not_pruned(undo.runs, first.time)?;
+    check_not_pruned(undo.runs, since)?;
     undo.check_times()?;
     undo.check_not_put_off()
 }

@@ -25,7 +25,7 @@ pub enum Origin {
 pub struct Run<'c> {
     /// In the snapshot's zone.
     pub time: NaiveDateTime,
-    utc: Option<NaiveDateTime>,
+    pub utc: Option<NaiveDateTime>,
     pub origin: Origin,
     /// Its own, or else the one that the table was at.
     pub commit: &'c Commit,
@@ -55,10 +55,6 @@ impl Run<'_> {
             Some(utc) => Moment::Instant(utc.and_utc()),
             None => Moment::Wall(self.time),
         }
-    }
-
-    pub fn utc(&self) -> Option<NaiveDateTime> {
-        self.utc
     }
 }
 

@@ -13,7 +13,7 @@ use super::scope::{Rewrite, Scope};
 use super::undo::{UNDONE, Undo};
 use crate::definition::{HardDeletes, Strategy};
 use crate::error::{Error, Result};
-use crate::history::columns::{AT, END, START};
+use crate::history::columns::{AT, END};
 use crate::history::{Operation, Period, Versions};
 use crate::sql::{Sql, sql};
 use crate::time::wall_text;
@@ -129,7 +129,7 @@ impl Dump {
     /// The keys for which it differs from the rows that were valid at its time.
     fn differing(&self, rewriter: &Rewriter<'_>) -> Sql {
         let (shape, now) = (rewriter.shape(), &self.now);
-        let start = rewriter.first_start.as_ref().map_or(sql!("{START}"), |_| first_seen(shape));
+        let start = first_seen(rewriter);
         let is_valid = shape.unmarked(sql!("{start} <= {now} and coalesce({END} > {now}, true)"));
         let valid =
             sql!("(select * from {} as annotated where {is_valid})", rewriter.table.annotated());
@@ -190,15 +190,10 @@ impl Dump {
             shape.key().list_of("dump"),
             shape.same_key("held", "dump")
         );
-        let start = &shape.meta.valid_from;
-        let stored = sql!(
-            "case when _dimsnap_anew = {AT} then {start} else cast(_dimsnap_anew as {}) end",
-            shape.type_of(start)
-        );
         let news = rows
             .like(joined.step("followed"))
             .filter(&sql!("_dimsnap_age = 1 and _dimsnap_is_news"));
-        news.with([set(AT, sql!("_dimsnap_anew")), set(start, stored), set(RANK, sql!("2"))])
+        news.with(news.redating().into_iter().chain([set(RANK, sql!("2"))]))
     }
 
     /// For the keys that the run before it saw, and that it lacks.

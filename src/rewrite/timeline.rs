@@ -52,22 +52,18 @@ impl Observations {
         let is_inherited =
             |column: &Column| column.name == *id || !meta.all().any(|it| *it == column.name);
         let inherited = || shape.columns.iter().enumerate().filter(|(_, it)| is_inherited(it));
-        let mut rows = match meta.is_deleted {
-            None => started.beside(values).rows,
-            Some(_) => {
-                let is_as_held = sql!(
-                    "{HELD} and lag({HELD} and {START} = {NEW_START}) over in_order and lag({START}) over in_order = {FOLLOWS}"
-                );
-                values.push(sql!(
-                    "{KIND} = {MARKER} and lag({KIND}) over in_order is not null and not coalesce({is_as_held}, false) as {REMADE}"
-                ));
-                values.extend(
-                    inherited()
-                        .map(|(n, it)| sql!("lag({}) over in_order as {}", it.name, last(n))),
-                );
-                started.beside(values).rows
-            }
-        };
+        if meta.is_deleted.is_some() {
+            let is_as_held = sql!(
+                "{HELD} and lag({HELD} and {START} = {NEW_START}) over in_order and lag({START}) over in_order = {FOLLOWS}"
+            );
+            values.push(sql!(
+                "{KIND} = {MARKER} and lag({KIND}) over in_order is not null and not coalesce({is_as_held}, false) as {REMADE}"
+            ));
+            values.extend(
+                inherited().map(|(n, it)| sql!("lag({}) over in_order as {}", it.name, last(n))),
+            );
+        }
+        let mut rows = started.beside(values).rows;
         if let Some((position, _)) =
             inherited().find(|(_, it)| it.name == *id && meta.is_deleted.is_some())
         {

@@ -95,13 +95,10 @@ impl<'a> Undo<'a> {
 
     /// Rows of at least the keys that the runs have changed.
     pub fn touched(&self) -> Result<Sql> {
-        let shape = self.rewriter.shape();
-        let start =
-            self.rewriter.first_start.as_ref().map_or(sql!("{START}"), |_| first_seen(shape));
         let at_their_times = sql!(
             "(select * from {} as annotated where {} or {})",
             self.rewriter.table.annotated(),
-            self.is_their_time(&start),
+            self.is_their_time(&first_seen(self.rewriter)),
             self.is_their_time(&END)
         );
         let span = if self.is_source_dated { self.span()? } else { None };
@@ -234,15 +231,11 @@ impl<'a> Undo<'a> {
             .filter(|it| it.version > since && mends.contains(&it.operation));
         for commit in later.filter(|commit| has_bearing(commit)) {
             let (version, operation) = (commit.version, commit.operation.name());
-            let span = || {
-                Ok((
-                    commit.parent.map(|it| self.readable(it)).transpose()?,
-                    self.readable(version)?,
-                ))
-            };
-            let span = span().map_err(|error: Error| {
+            let cannot_tell = |error: Error| {
                 error.context(format!("cannot tell which keys the later `{operation}` has changed"))
-            })?;
+            };
+            let readable = |version| self.readable(version).map_err(cannot_tell);
+            let span = (commit.parent.map(readable).transpose()?, readable(version)?);
             let shared = scope.among(&self.differing(span));
             self.rewriter.shape().key().refuse(self.rewriter.warehouse, &shared, |keys| {
                 Error::failed(format!("version {version}, a `{operation}`, has since rewritten {keys}"))
