@@ -2,10 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use serde::Serialize;
+use serde_json::{Value, json};
+
 use crate::error::Result;
 use crate::files::ReadOptions;
 
-#[derive(Clone, Debug, Default, clap::Args)]
+// Each field has the name of its setting, and is a text or a switch.
+#[derive(clap::Args, Serialize)]
 #[command(next_help_heading = "Reading files")]
 pub struct FileArgs {
     /// What to do with a row that has more fields than the header [default: refuse]
@@ -53,22 +57,12 @@ impl FileArgs {
 
     /// The flags that were given, as a source's settings.
     pub fn settings(&self) -> BTreeMap<String, String> {
-        let flags = [
-            ("extra_fields", &self.extra_fields),
-            ("delimiter", &self.delimiter),
-            ("encoding", &self.encoding),
-            ("date_format", &self.date_format),
-            ("decimal", &self.decimal),
-            ("header_row", &self.header_row),
-            ("footer_rows", &self.footer_rows),
-            ("sheet", &self.sheet),
-            ("null_values", &self.null_values),
-            ("text_columns", &self.text_columns),
-            ("quoted_empty", &self.quoted_empty),
-            ("trim", &self.trim.then(|| "true".to_owned())),
-        ];
-        let given =
-            flags.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value.clone()?)));
+        let Value::Object(flags) = json!(self) else { return BTreeMap::new() };
+        let given = flags.into_iter().filter_map(|(name, value)| match value {
+            Value::String(text) => Some((name, text)),
+            Value::Bool(true) => Some((name, "true".to_owned())),
+            _ => None,
+        });
         given.collect()
     }
 }
