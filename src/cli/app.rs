@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use clap::ArgMatches;
+
 use super::args::GlobalArgs;
 use super::console;
 use super::output::Output;
@@ -13,7 +15,8 @@ use crate::warehouse::{Access, ConnectOptions, Connection, Connector};
 pub struct App {
     pub global: GlobalArgs,
     pub output: Output,
-    command: String,
+    /// The whole command line.
+    pub matches: ArgMatches,
 }
 
 /// One snapshot, and a connection to its warehouse.
@@ -24,9 +27,9 @@ pub struct Opened {
 }
 
 impl App {
-    pub fn new(global: GlobalArgs, command: &str) -> Self {
+    pub fn new(global: GlobalArgs, matches: ArgMatches) -> Self {
         let output = Output { format: global.format, escape_formulas: !global.no_escape_formulas };
-        Self { global, output, command: command.to_owned() }
+        Self { global, output, matches }
     }
 
     pub fn load_options(&self) -> LoadOptions {
@@ -40,7 +43,7 @@ impl App {
             url: global.url,
             via_dbt: global.via_dbt,
             target_path: global.target_path,
-            command: self.command.clone(),
+            command: self.matches.subcommand_name().unwrap_or_default().to_owned(),
             log: Some(console::log),
         }
     }

@@ -166,18 +166,13 @@ impl CommitArgs {
 #[derive(Args)]
 pub struct ConfirmedArgs {
     #[command(flatten)]
-    commit: CommitArgs,
+    pub commit: CommitArgs,
     /// Really delete
     #[arg(long)]
     yes: bool,
 }
 
 impl ConfirmedArgs {
-    /// For a use of the command that deletes nothing.
-    pub fn unasked(&self) -> WriteOptions {
-        self.commit.options()
-    }
-
     pub fn options(&self) -> Result<WriteOptions, Error> {
         let options = self.commit.options();
         match self.yes || options.dry_run {

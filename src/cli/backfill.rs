@@ -81,11 +81,7 @@ pub fn run(app: &App, args: &Args) -> Result<()> {
         progress.start(&replayed.dump.label);
         progress.finish_step();
         console::warnings(&args.name, &replayed.outcome.warnings);
-        replayed
-            .outcome
-            .notes
-            .iter()
-            .for_each(|note| console::info(&format!("{}: {note}", args.name)));
+        console::notes(&args.name, &replayed.outcome.notes);
         let row = [row(&replayed, options.write.dry_run), vec![cell(project.invocation_id())]];
         rows.push((row.concat(), replayed.outcome.warnings.clone()));
     });

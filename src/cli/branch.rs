@@ -57,25 +57,22 @@ enum Action {
 }
 
 pub fn run(app: &App, args: &Args) -> Result<()> {
-    let rows = match &args.action {
+    let rows: Vec<Row> = match &args.action {
         Action::Create { name, branch, at, dry_run } => {
-            app.write(name, &dry_run.options(), |writer| {
+            let group = app.group(&Chosen::Named(name.clone()), dry_run.options())?;
+            let done = group.write(|writer| {
                 let branch = branch::create(writer, branch, at)?;
-                Ok(vec![row(&writer.versions()?, &branch)])
-            })?
+                Ok(row(&writer.versions()?, &branch))
+            })?;
+            done.into_iter().map(|it| it.result).collect()
         }
         Action::List { name } => app.read(name, |reader| {
             let versions = reader.versions()?;
             Ok(versions.of_kind(RefKind::Branch).map(|branch| row(&versions, branch)).collect())
         })?,
         Action::Drop { name, branch, dry_run } => {
-            return tag::drop_ref(
-                app,
-                &Chosen::Named(name.clone()),
-                RefKind::Branch,
-                branch,
-                dry_run,
-            );
+            let chosen = Chosen::Named(name.clone());
+            return tag::drop_ref(app, &chosen, RefKind::Branch, branch, dry_run);
         }
     };
     app.output.fields(&FIELDS, rows)

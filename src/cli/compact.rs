@@ -25,8 +25,7 @@ pub struct Args {
 }
 
 pub fn run(app: &App, args: &Args) -> Result<()> {
-    let options = args.commit.options();
-    let group = app.group_to_write(&args.targets.chosen(), &options)?;
+    let group = app.group(&args.targets.chosen(), args.commit.options())?;
     let compact = |writer: &mut Writer<'_>| {
         if group.passes_over(writer) {
             return Ok((None, Vec::new()));
@@ -36,7 +35,7 @@ pub fn run(app: &App, args: &Args) -> Result<()> {
         ignored.retain(|name| !group.is_selection || shape.columns().find(name.trim()).is_some());
         Ok((rewrite::compact(writer, &ignored, compared_under)?, ignored))
     };
-    let done = group.write_if(&options, compact, |done| {
+    let done = group.write_if(compact, |done| {
         check_known(&args.ignore_columns, done.iter().flat_map(|it| &it.result.1))
     })?;
     let done: Vec<_> = done.into_iter().map(|it| it.map(|(commit, _)| commit)).collect();

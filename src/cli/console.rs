@@ -121,6 +121,11 @@ pub fn warnings<'a>(name: &str, texts: impl IntoIterator<Item = &'a String>) {
     texts.into_iter().for_each(|text| warning(&format!("snapshot `{name}`: {text}")));
 }
 
+/// Notes about the snapshot `name`.
+pub fn notes(name: &str, texts: &[String]) {
+    texts.iter().for_each(|text| info(&format!("{name}: {text}")));
+}
+
 pub fn error(error: &Error) {
     if settings().json {
         return print("error", None, &error.to_string());

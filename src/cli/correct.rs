@@ -37,14 +37,13 @@ pub struct Args {
 }
 
 pub fn run(app: &App, args: &Args) -> Result<()> {
-    let options = args.commit.options();
-    let group = app.group_to_write(&Chosen::Named(args.name.clone()), &options)?;
+    let group = app.group(&Chosen::Named(args.name.clone()), args.commit.options())?;
     let mend = if args.delete { Mend::Delete } else { Mend::Set(&args.set) };
     let correction = Correction { key: &args.key, from: args.from, to: args.to, mend };
     let write = WriteOptions { dry_run: true, message: None };
     let rehearsal = RunOptions { write, ..RunOptions::default() };
     let task = Task::new(&group.project, &group.snapshots[0], &group.session, &rehearsal);
-    let done = group.write(&options, |writer| {
+    let done = group.write(|writer| {
         rewrite::correct(writer, &correction, &|state, rows, key| {
             run::would_change(&task, state, rows, Some(key))
         })

@@ -36,9 +36,8 @@ pub struct Args {
 }
 
 pub fn run(app: &App, args: &Args) -> Result<()> {
-    let options = args.dry_run.options();
-    let group = app.group_to_write(&args.targets.chosen(), &options)?;
-    let done = group.write(&options, |writer| {
+    let group = app.group(&args.targets.chosen(), args.dry_run.options())?;
+    let done = group.write(|writer| {
         let retention = writer.definition().settings.retention;
         let cutoff = args.older_than.map_or_else(|| Utc::now() - retention.max_age, Moment::in_utc);
         let last = args.retain_last.unwrap_or(retention.min_commits);

@@ -67,18 +67,19 @@ type Outcome<T> = Result<T, Absence>;
 
 pub fn run(app: &App, args: &Args) -> Result<()> {
     let options =
-        if args.unsuppress { args.confirmed.unasked() } else { args.confirmed.options()? };
+        if args.unsuppress { args.confirmed.commit.options() } else { args.confirmed.options()? };
     let whom = match (&args.condition, &args.keys_from) {
         (Some(condition), _) => Whom::Where(condition.clone()),
         (_, Some(path)) => Whom::File(path.clone(), args.files.options()?.into()),
         _ => Whom::Keys(args.key.clone()),
     };
-    let group = app.group_to_write(&args.targets.chosen(), &options)?;
+    let group = app.group(&args.targets.chosen(), options)?;
     if args.unsuppress {
-        let verb = if options.dry_run { "would be free to" } else { "may" };
+        let verb = if group.options.dry_run { "would be free to" } else { "may" };
         let lift =
             |writer: &mut Writer<'_>| in_turn(&group, writer, |it| forget::unsuppress(it, &whom));
-        for Done { name, result, .. } in group.write_if(&options, lift, check_some_fit)? {
+        let done = group.write_if(lift, |done| check_some_fit(done.iter().map(|it| &it.result)))?;
+        for Done { name, result, .. } in done {
             let lifted = result.map(|count| format!("{} {verb} return", counted(count, "key")));
             group.tell(&name, &lifted.unwrap_or_else(|absence| absence.error().message()));
         }
@@ -98,12 +99,12 @@ pub fn run(app: &App, args: &Args) -> Result<()> {
         }
         Ok((outcome, held))
     };
-    let done = group.write_if(&options, erase, |done| {
+    let done = group.write_if(erase, |done| {
         check_known(&args.columns, done.iter().flat_map(|it| &it.result.1))?;
-        some_fit(done.iter().map(|it| &it.result.0))
+        check_some_fit(done.iter().map(|it| &it.result.0))
     })?;
     let done: Vec<_> = done.into_iter().map(|it| it.map(|(outcome, _)| outcome)).collect();
-    done.iter().for_each(|it| group.tell(&it.name, &told(&it.result, options.dry_run)));
+    done.iter().for_each(|it| group.tell(&it.name, &told(&it.result, group.options.dry_run)));
     let erased = || done.iter().filter(|it| it.result.is_ok());
     match erased().next() {
         None => console::warning("no snapshot has such a key, so nothing was erased"),
@@ -141,12 +142,8 @@ fn has_had(writer: &Writer<'_>, column: &str) -> bool {
     writer.versions().is_ok_and(|versions| versions.commits.iter().any(has_it))
 }
 
-fn check_some_fit<T>(done: &[Done<Outcome<T>>]) -> Result<()> {
-    some_fit(done.iter().map(|it| &it.result))
-}
-
 /// A column that every snapshot lacks is a slip.
-fn some_fit<'a, T: 'a>(outcomes: impl Iterator<Item = &'a Outcome<T>>) -> Result<()> {
+fn check_some_fit<'a, T: 'a>(outcomes: impl Iterator<Item = &'a Outcome<T>>) -> Result<()> {
     let lacking =
         outcomes.filter(|it| !matches!(it, Err(Absence::History(_)))).map(
             |outcome| match outcome {

@@ -2,15 +2,14 @@
 
 use std::sync::Arc;
 
-use super::app::{App, Opened, access_for, note_dry_run};
+use super::app::{App, access_for, note_dry_run};
 use super::console;
 use super::output::{Field, Output, cell};
-use super::targets::Chosen;
-use crate::definition::Definition;
+use super::targets::{Chosen, none_selected};
 use crate::error::{Error, Result, listed};
 use crate::history::{Reader, WriteOptions, Writer, write_all};
 use crate::project::{Project, Snapshot};
-use crate::warehouse::{Access, Connection, Covers, Row};
+use crate::warehouse::{Connection, Covers, Row};
 
 const NOTHING_WRITTEN: &str = "no snapshot was changed; --exclude leaves one out";
 
@@ -19,6 +18,7 @@ pub struct Group {
     pub project: Project,
     pub snapshots: Vec<Arc<Snapshot>>,
     pub session: Connection,
+    pub options: WriteOptions,
     /// Its rows say which snapshot they are about, and one that has nothing to act on is passed over.
     pub is_selection: bool,
 }
@@ -49,45 +49,20 @@ pub fn check_known<'a>(
 }
 
 impl App {
-    pub fn group(&self, chosen: &Chosen, access: Access) -> Result<Group> {
+    /// Connects for writing, unless `options` is a dry run.
+    pub fn group(&self, chosen: &Chosen, options: WriteOptions) -> Result<Group> {
         let project = self.project()?;
-        let mut snapshots = match chosen {
-            Chosen::Named(name) => vec![project.snapshot(name)?],
-            Chosen::Selected(selection) => project.select(selection)?,
-        };
+        let mut snapshots = chosen.snapshots(&project)?;
         snapshots.sort_by(|a, b| a.definition.name.cmp(&b.definition.name));
-        let Some(first) = snapshots.first() else {
-            return Err(Error::usage("no snapshot is selected").hint("`dimsnap ls` lists them"));
-        };
-        let session = self.connector(&project, access)?.connect()?;
+        let first = snapshots.first().ok_or_else(none_selected)?;
+        let session = self.connector(&project, access_for(&options))?.connect()?;
         session.route(&first.routing)?;
         let is_selection = matches!(chosen, Chosen::Selected(_));
-        Ok(Group { project, snapshots, session, is_selection })
+        Ok(Group { project, snapshots, session, options, is_selection })
     }
 
-    pub fn group_to_write(&self, chosen: &Chosen, options: &WriteOptions) -> Result<Group> {
-        self.group(chosen, access_for(options))
-    }
-
-    /// [`Group::write`] for one snapshot.
-    pub fn write<T>(
-        &self,
-        name: &str,
-        options: &WriteOptions,
-        work: impl Fn(&mut Writer<'_>) -> Result<T>,
-    ) -> Result<T> {
-        let group = self.group_to_write(&Chosen::Named(name.to_owned()), options)?;
-        Ok(group.write(options, work)?.remove(0).result)
-    }
-}
-
-impl Opened {
-    /// As a group of one, for the table that `definition` describes.
-    pub fn as_group(&self, definition: Definition) -> Group {
-        let mut snapshot = Snapshot::clone(&self.snapshot);
-        snapshot.definition = definition;
-        let (project, session) = (self.project.clone(), Arc::clone(&self.session));
-        Group { project, snapshots: vec![snapshot.into()], session, is_selection: false }
+    pub fn group_to_read(&self, chosen: &Chosen) -> Result<Group> {
+        self.group(chosen, WriteOptions { dry_run: true, message: None })
     }
 }
 
@@ -104,21 +79,16 @@ impl Group {
     }
 
     /// Runs `work` on each, under all their locks, and in one transaction where there are any.
-    pub fn write<T>(
-        &self,
-        options: &WriteOptions,
-        work: impl Fn(&mut Writer<'_>) -> Result<T>,
-    ) -> Result<Vec<Done<T>>> {
-        self.write_if(options, work, |_| Ok(()))
+    pub fn write<T>(&self, work: impl Fn(&mut Writer<'_>) -> Result<T>) -> Result<Vec<Done<T>>> {
+        self.write_if(work, |_| Ok(()))
     }
 
     /// [`Group::write`], but in a selection a snapshot that has never run gives `None`.
     pub fn write_existing<T>(
         &self,
-        options: &WriteOptions,
         work: impl Fn(&mut Writer<'_>) -> Result<Option<T>>,
     ) -> Result<Vec<Done<Option<T>>>> {
-        self.write(options, |writer| if self.passes_over(writer) { Ok(None) } else { work(writer) })
+        self.write(|writer| if self.passes_over(writer) { Ok(None) } else { work(writer) })
     }
 
     pub fn passes_over(&self, writer: &Writer<'_>) -> bool {
@@ -126,35 +96,35 @@ impl Group {
     }
 
     /// Whether an earlier try of this command may have stopped half-way.
-    pub fn resumes(&self, writer: &Writer<'_>) -> bool {
-        self.is_selection && writer.warehouse().capabilities().transaction != Covers::Everything
+    pub fn resumes(&self) -> bool {
+        self.is_selection && self.is_piecemeal()
+    }
+
+    fn is_piecemeal(&self) -> bool {
+        self.session.capabilities().transaction != Covers::Everything
     }
 
     /// [`Group::write`], which `verdict` may refuse once it has seen every result.
     pub fn write_if<T>(
         &self,
-        options: &WriteOptions,
         work: impl Fn(&mut Writer<'_>) -> Result<T>,
         verdict: impl Fn(&[Done<T>]) -> Result<()>,
     ) -> Result<Vec<Done<T>>> {
-        let warehouse = self.session.as_ref();
-        let is_piecemeal = warehouse.capabilities().transaction != Covers::Everything
-            && self.snapshots.len() > 1
-            && !options.dry_run;
+        let (warehouse, options) = (self.session.as_ref(), &self.options);
+        let is_several = self.snapshots.len() > 1 && !options.dry_run;
         let definitions: Vec<_> = self.snapshots.iter().map(|it| &it.definition).collect();
         let pass = |options: &WriteOptions, is_check: bool| {
             let each = |writer: &mut Writer<'_>| self.write_one(writer, is_check, &work);
             let run_id = self.project.invocation_id();
             write_all(warehouse, &definitions, (options, run_id), each, &verdict)
         };
-        let written = if is_piecemeal {
+        let written = if is_several && self.is_piecemeal() {
             pass(&WriteOptions { dry_run: true, ..options.clone() }, true)
                 .map_err(|error| error.hint(NOTHING_WRITTEN))?;
             pass(options, false).map_err(|error| {
                 error.hint("some snapshots may be written; the same command goes on with the rest")
             })
         } else {
-            let is_several = self.snapshots.len() > 1 && !options.dry_run;
             self.check_one_database()
                 .and_then(|()| pass(options, false))
                 .map_err(|error| if is_several { error.hint(NOTHING_WRITTEN) } else { error })
@@ -199,7 +169,7 @@ impl Group {
             .collect();
         databases.sort();
         databases.dedup();
-        if databases.len() < 2 || self.session.capabilities().transaction != Covers::Everything {
+        if databases.len() < 2 || self.is_piecemeal() {
             return Ok(());
         }
         Err(Error::usage(format!("one transaction cannot write to {}", listed(databases)))

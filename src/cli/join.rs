@@ -72,17 +72,12 @@ pub fn run(app: &App, args: &Args) -> Result<()> {
 
 fn join_facts(app: &App, args: &Args, opened: &Opened, pairings: &[Pairing]) -> Result<()> {
     let (warehouse, written) = (opened.session.as_ref(), args.facts.as_deref().unwrap_or_default());
-    let facts = match Path::new(written).is_file() || crate::files::is_data_file(Path::new(written))
-    {
+    let path = Path::new(written);
+    let facts = match path.is_file() || crate::files::is_data_file(path) {
         true => {
             let shape = opened.read(|reader| reader.view(args.at.at.as_ref()))?.shape;
-            let (facts, warnings) = Facts::of_file(
-                warehouse,
-                Path::new(written),
-                &shape,
-                pairings,
-                &args.files.options()?,
-            )?;
+            let (facts, warnings) =
+                Facts::of_file(warehouse, path, &shape, pairings, &args.files.options()?)?;
             warnings.iter().for_each(|warning| console::warning(warning));
             if args.dry_run {
                 console::info(&format!(

@@ -6,7 +6,7 @@ use super::targets::Targets;
 use crate::error::Result;
 use crate::history::Commit;
 use crate::time::wall_text;
-use crate::warehouse::{Access, Row};
+use crate::warehouse::Row;
 
 const FIELDS: [Field; 12] = [
     Field::Number("version"),
@@ -37,7 +37,7 @@ pub struct Args {
 }
 
 pub fn run(app: &App, args: &Args) -> Result<()> {
-    let group = app.group(&args.targets.chosen(), Access::Read)?;
+    let group = app.group_to_read(&args.targets.chosen())?;
     let logs = group.read(|reader| {
         let commits = reader.versions()?.commits;
         if commits.is_empty() && !group.is_selection {
@@ -73,11 +73,6 @@ impl Layout {
         let id = self.has_snapshot_ids.then(|| commit.snapshot_id().and_then(cell));
         row(commit).into_iter().chain(id).chain([commit.run_id.clone()]).collect()
     }
-}
-
-pub fn print(app: &App, commit: Option<&Commit>) -> Result<()> {
-    let layout = Layout::of(commit.into_iter());
-    app.output.fields(&layout.fields(), commit.map(|commit| layout.row(commit)))
 }
 
 /// The commits that a command made, and why it made none in the other snapshots.

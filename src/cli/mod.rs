@@ -163,8 +163,8 @@ pub fn main() -> ExitCode {
         Ok(()) => warehouse::cancel_all(),
         Err(_) => std::process::exit(INTERRUPTED.into()),
     });
-    let app = App::new(cli.global, matches.subcommand_name().unwrap_or_default());
-    let done = dbt_flags::check(&matches).and_then(|()| cli.command.run(&app));
+    let app = App::new(cli.global, matches);
+    let done = dbt_flags::check(&app.matches).and_then(|()| cli.command.run(&app));
     match done.and_then(|()| console::check_warnings()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => ExitCode::from(report(&error)),

@@ -22,8 +22,7 @@ pub struct Args {
 }
 
 pub fn run(app: &App, args: &Args) -> Result<()> {
-    let options = args.confirmed.options()?;
-    let group = app.group_to_write(&args.targets.chosen(), &options)?;
-    let done = group.write_existing(&options, |writer| prune::prune(writer, args.closed_before))?;
+    let group = app.group(&args.targets.chosen(), args.confirmed.options()?)?;
+    let done = group.write_existing(|writer| prune::prune(writer, args.closed_before))?;
     log::print_made(app, &group, &done, "no version ended before then")
 }

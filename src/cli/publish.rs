@@ -26,7 +26,7 @@ pub fn run(app: &App, args: &Args) -> Result<()> {
         ..RunOptions::default()
     };
     let name = args.name.clone();
-    let group = app.group_to_write(&Chosen::Named(name.clone()), &options.write)?;
+    let group = app.group(&Chosen::Named(name.clone()), options.write.clone())?;
     let task = Task::new(&group.project, &group.snapshots[0], &group.session, &options);
     let published = publish::publish(&task, &args.branch).map_err(about(&name))?;
     console::warnings(&name, &published.warnings);

@@ -1,6 +1,11 @@
-use super::app::{App, Opened, about, access_for, note_dry_run};
+use std::sync::Arc;
+
+use super::app::{App, about, note_dry_run};
 use super::args::CommitArgs;
-use super::{console, log};
+use super::console;
+use super::group::Group;
+use super::log::Layout;
+use super::targets::Chosen;
 use crate::error::{Error, Result};
 use crate::history::relocate::{Relocation, relocate};
 use crate::history::rename::{self, Renaming};
@@ -30,23 +35,25 @@ pub struct Args {
 }
 
 pub fn run(app: &App, args: &Args) -> Result<()> {
-    let options = args.commit.options();
-    let opened = app.open(&args.name, access_for(&options))?;
-    let definition = &opened.snapshot.definition;
+    let mut group = app.group(&Chosen::Named(args.name.clone()), args.commit.options())?;
     let commit = match &args.from {
-        Some(from) => move_table(&opened, from, args).map_err(about(&args.name))?,
+        Some(from) => move_table(&group, from, args).map_err(about(&args.name))?,
         None => {
-            let before = rename::before(opened.session.as_ref(), definition, &args.column)?;
+            let after = group.snapshots[0].definition.clone();
+            // The writer opens the table as it still is.
+            Arc::make_mut(&mut group.snapshots[0]).definition =
+                rename::before(group.session.as_ref(), &after, &args.column)?;
             let rename =
-                |writer: &mut Writer<'_>| rename::rename_columns(writer, &args.column, definition);
-            opened.as_group(before).write(&options, rename)?.remove(0).result
+                |writer: &mut Writer<'_>| rename::rename_columns(writer, &args.column, &after);
+            group.write(rename)?.remove(0).result
         }
     };
-    log::print(app, commit.as_ref())
+    let layout = Layout::of(commit.iter());
+    app.output.fields(&layout.fields(), commit.map(|commit| layout.row(&commit)))
 }
 
-fn move_table(opened: &Opened, from: &str, args: &Args) -> Result<Option<Commit>> {
-    let (Opened { project, snapshot, session }, options) = (opened, &args.commit.options());
+fn move_table(group: &Group, from: &str, args: &Args) -> Result<Option<Commit>> {
+    let (Group { project, session, options, .. }, snapshot) = (group, &group.snapshots[0]);
     let (dialect, table) = (session.dialect(), &snapshot.definition.table);
     let named = relation_named(&tokenize(from, dialect.lexis())?, dialect)
         .filter(|it| it.database.is_none());

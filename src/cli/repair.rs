@@ -29,14 +29,13 @@ pub struct Args {
 }
 
 pub fn run(app: &App, args: &Args) -> Result<()> {
-    let options = args.commit.options();
-    let group = app.group_to_write(&args.targets.chosen(), &options)?;
-    let mut done = group.write_existing(&options, |writer| repair::repair(writer).map(Some))?;
+    let group = app.group(&args.targets.chosen(), args.commit.options())?;
+    let mut done = group.write_existing(|writer| repair::repair(writer).map(Some))?;
     for Done { name, result, .. } in &done {
         let keys = counted(result.as_ref().map_or(0, |it| it.keys), "key");
         let line = match result.as_ref().and_then(|it| it.commit.as_ref()) {
             None => "nothing is damaged".to_owned(),
-            Some(_) if options.dry_run => format!("would mend {keys}"),
+            Some(_) if group.options.dry_run => format!("would mend {keys}"),
             Some(commit) => format!(
                 "mended {keys} as version {}; `dimsnap rollback {name} --to {}` undoes it",
                 commit.version,

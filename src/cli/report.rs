@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 
-use super::app::{App, about};
-use super::args::SelectArgs;
+use super::app::App;
 use super::console;
+use super::targets::{TargetsOrAll, none_selected};
 use crate::error::{Error, Result, counted};
 use crate::files::write_atomically;
 use crate::warehouse::{Access, check_cancelled};
@@ -16,11 +16,8 @@ use crate::workflow::report::{self, Section};
   dimsnap report
   dimsnap report couriers_snapshot --keys 20 --output couriers.html")]
 pub struct Args {
-    /// The snapshot [default: all]
-    #[arg(conflicts_with_all = SelectArgs::IDS)]
-    name: Option<String>,
     #[command(flatten)]
-    select: SelectArgs,
+    targets: TargetsOrAll,
     /// The page to write [default: report.html under the target path]
     #[arg(short, long, value_name = "FILE", value_parser = html_file)]
     output: Option<PathBuf>,
@@ -42,12 +39,9 @@ fn html_file(text: &str) -> Result<PathBuf> {
 
 pub fn run(app: &App, args: &Args) -> Result<()> {
     let project = app.project()?;
-    let snapshots = match &args.name {
-        Some(name) => vec![project.snapshot(name)?],
-        None => project.select(&args.select.selection())?,
-    };
+    let snapshots = args.targets.chosen().snapshots(&project)?;
     if snapshots.is_empty() {
-        return Err(Error::usage("no snapshot is selected").hint("`dimsnap ls` lists them"));
+        return Err(none_selected());
     }
     let session = app.connector(&project, Access::Read)?.connect()?;
     let (mut sections, mut unread) = (Vec::new(), 0);
@@ -60,7 +54,7 @@ pub fn run(app: &App, args: &Args) -> Result<()> {
         check_cancelled()?;
         let section = gathered.unwrap_or_else(|error| {
             unread += 1;
-            console::error(&about(name)(error.clone()));
+            console::error(&error.clone().about(name));
             Section::noting(snapshot, error.to_string())
         });
         if section.failed_checks() > 0 {

@@ -35,8 +35,7 @@ pub struct Args {
 }
 
 pub fn run(app: &App, args: &Args) -> Result<()> {
-    let options = args.commit.options();
-    let mut group = app.group_to_write(&args.chosen()?, &options)?;
+    let mut group = app.group(&args.chosen()?, args.commit.options())?;
     if let Some(id) = &args.run {
         keep_written_by(&mut group, id)?;
     }
@@ -49,7 +48,7 @@ pub fn run(app: &App, args: &Args) -> Result<()> {
             compared_under,
         )
     };
-    let done = group.write_if(&options, revert, |done| match &args.run {
+    let done = group.write_if(revert, |done| match &args.run {
         Some(id) if done.iter().all(|it| it.result.is_none()) => Err(Error::failed(format!(
             "the run {id} has been reverted or rolled back already, or is only on a branch"
         ))),

@@ -22,11 +22,11 @@ pub struct Args {
 }
 
 pub fn run(app: &App, args: &Args) -> Result<()> {
-    let (chosen, options) = (args.targets.chosen(), args.commit.options());
+    let chosen = args.targets.chosen();
     chosen.check_ref(&args.to)?;
-    let group = app.group_to_write(&chosen, &options)?;
-    let done = group.write(&options, |writer| {
-        if group.resumes(writer) && rollback::is_done(writer, &args.to)? {
+    let group = app.group(&chosen, args.commit.options())?;
+    let done = group.write(|writer| {
+        if group.resumes() && rollback::is_done(writer, &args.to)? {
             return Ok(None);
         }
         rollback::rollback(writer, &args.to)

@@ -69,7 +69,8 @@ pub struct Args {
 pub fn run(app: &App, args: &Args) -> Result<()> {
     let started_at = Utc::now();
     let project = app.project()?;
-    let selected = project.select(&args.select.selection())?.into_iter();
+    let selection = args.select.selection();
+    let selected = project.select(&selection)?.into_iter();
     let (left, snapshots): (Vec<_>, Vec<_>) = selected.partition(|it| it.is_left_to_dbt);
     for name in left.iter().map(|snapshot| &snapshot.definition.name) {
         console::info(&format!("{name}: left to dbt, since `meta.dimsnap.enabled` is false"));
@@ -119,7 +120,6 @@ pub fn run(app: &App, args: &Args) -> Result<()> {
         done.warnings.extend(own.map(|(_, warning)| warning.clone()));
     }
     if !options.write.dry_run {
-        let selection = args.select.selection();
         let arguments = serde_json::json!({
             "which": "snapshot",
             "select": selection.select,
@@ -150,7 +150,7 @@ fn report(progress: &console::Progress, event: Progress<'_>) {
     match &finished.ending {
         Ending::Success(outcome) => {
             console::warnings(name, &outcome.warnings);
-            outcome.notes.iter().for_each(|note| console::info(&format!("{name}: {note}")));
+            console::notes(name, &outcome.notes);
         }
         Ending::Error(error) if error.kind() == ErrorKind::Interrupted => {}
         Ending::Error(error) => console::error(error),

@@ -1,14 +1,13 @@
 use chrono::TimeDelta;
 
 use super::app::App;
-use super::args::SelectArgs;
 use super::console;
 use super::output::{Field, cell};
-use super::targets::Chosen;
+use super::targets::TargetsOrAll;
 use crate::error::{Error, Result, listed};
 use crate::history::status::{Health, Status};
 use crate::time::{parse_duration, wall_text};
-use crate::warehouse::{Access, Row, check_cancelled};
+use crate::warehouse::{Row, check_cancelled};
 
 const FIELDS: [Field; 10] = [
     Field::Text("snapshot"),
@@ -29,18 +28,15 @@ const FIELDS: [Field; 10] = [
   dimsnap status
   dimsnap status -s tag:daily --stale-after 26h")]
 pub struct Args {
-    /// The snapshot [default: all]
-    #[arg(conflicts_with_all = SelectArgs::IDS)]
-    name: Option<String>,
     #[command(flatten)]
-    select: SelectArgs,
+    targets: TargetsOrAll,
     /// Fail unless each has run within this time, whether or not it changed anything
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     stale_after: Option<TimeDelta>,
 }
 
 pub fn run(app: &App, args: &Args) -> Result<()> {
-    let group = app.group(&Chosen::of(args.name.as_deref(), &args.select), Access::Read)?;
+    let group = app.group_to_read(&args.targets.chosen())?;
     let (mut rows, mut unwell) = (Vec::new(), Vec::new());
     for snapshot in &group.snapshots {
         let name = snapshot.definition.name.as_str();

@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::history::tag::{self, NewTag};
 use crate::history::{NamedRef, Ref, RefKind, Writer};
 use crate::time::{parse_duration, wall_text};
-use crate::warehouse::{Access, Row};
+use crate::warehouse::Row;
 
 const FIELDS: [Field; 6] = [
     Field::Text("name"),
@@ -72,24 +72,24 @@ enum Action {
 pub fn run(app: &App, args: &Args) -> Result<()> {
     match &args.action {
         Action::Create { targets, tag, at, retain, copy, dry_run } => {
-            let (chosen, tag) = targets.split(tag.as_ref(), "the tag's name")?;
+            let (chosen, tag) = targets.split(&app.matches, tag.as_ref(), "the tag's name")?;
             chosen.check_ref(at)?;
             let new = NewTag { name: &tag, at, retain: *retain, copy: *copy };
-            let group = app.group_to_write(&chosen, &dry_run.options())?;
-            let done = group.write(&dry_run.options(), |writer| {
-                let made = if group.resumes(writer) { tag::made(writer, &new)? } else { None };
+            let group = app.group(&chosen, dry_run.options())?;
+            let done = group.write(|writer| {
+                let made = if group.resumes() { tag::made(writer, &new)? } else { None };
                 made.map_or_else(|| tag::create(writer, &new), Ok)
             })?;
             group.print(app.output, &FIELDS, &done, |tag| vec![row(tag)])
         }
         Action::List { targets } => {
-            let group = app.group(&targets.chosen(), Access::Read)?;
+            let group = app.group_to_read(&targets.chosen())?;
             let tags = group
                 .read(|reader| Ok(reader.versions()?.of_kind(RefKind::Tag).map(row).collect()))?;
             group.list(app.output, &FIELDS, &tags, Vec::clone)
         }
         Action::Drop { targets, tag, dry_run } => {
-            let (chosen, tag) = targets.split(tag.as_ref(), "the tag's name")?;
+            let (chosen, tag) = targets.split(&app.matches, tag.as_ref(), "the tag's name")?;
             drop_ref(app, &chosen, RefKind::Tag, &tag, dry_run)
         }
     }
@@ -113,19 +113,18 @@ pub fn drop_ref(
     name: &str,
     dry_run: &DryRunArg,
 ) -> Result<()> {
-    let (options, label) = (dry_run.options(), format!("{} `{name}`", kind.name()));
-    let group = app.group_to_write(chosen, &options)?;
+    let label = format!("{} `{name}`", kind.name());
+    let group = app.group(chosen, dry_run.options())?;
     let drop = |writer: &mut Writer<'_>| {
         if group.is_selection && writer.versions()?.require(kind, name).is_err() {
             return Ok(None);
         }
         tag::drop_ref(writer, kind, name).map(Some)
     };
-    let done =
-        group.write_if(&options, drop, |done| match done.iter().any(|it| it.result.is_some()) {
-            true => Ok(()),
-            false => Err(Error::failed(format!("no selected snapshot has a {label}"))),
-        })?;
+    let done = group.write_if(drop, |done| match done.iter().any(|it| it.result.is_some()) {
+        true => Ok(()),
+        false => Err(Error::failed(format!("no selected snapshot has a {label}"))),
+    })?;
     let verb = if dry_run.dry_run { "would drop" } else { "dropped" };
     for Done { name, result, .. } in done {
         let dropped = result.map(|it| format!("{verb} {label}, at version {}", it.version));

@@ -1,11 +1,13 @@
 //! NAME, or a selection in its place.
 
-use clap::{ArgMatches, Command, FromArgMatches};
+use std::sync::Arc;
+
+use clap::ArgMatches;
 
 use super::args::SelectArgs;
 use crate::error::{Error, Result};
 use crate::history::Ref;
-use crate::project::Selection;
+use crate::project::{Project, Selection, Snapshot};
 
 #[derive(clap::Args)]
 pub struct Targets {
@@ -22,11 +24,25 @@ impl Targets {
     }
 }
 
+/// [`Targets`] in a command that needs neither.
+#[derive(clap::Args)]
+pub struct TargetsOrAll {
+    /// The snapshot [default: all]
+    #[arg(conflicts_with_all = SelectArgs::IDS)]
+    name: Option<String>,
+    #[command(flatten)]
+    pub select: SelectArgs,
+}
+
+impl TargetsOrAll {
+    pub fn chosen(&self) -> Chosen {
+        Chosen::of(self.name.as_deref(), &self.select)
+    }
+}
+
 /// [`Targets`] in a command that takes one more word.
 #[derive(clap::Args)]
 pub struct TargetsBefore {
-    #[command(flatten)]
-    last_list: LastList,
     /// The snapshot; or choose several with --select, --exclude or --selector
     name: Option<String>,
     #[command(flatten)]
@@ -35,7 +51,12 @@ pub struct TargetsBefore {
 
 impl TargetsBefore {
     /// With the word, which a selection moves to NAME's place or takes into its list.
-    pub fn split(&self, word: Option<&String>, what: &str) -> Result<(Chosen, String)> {
+    pub fn split(
+        &self,
+        matches: &ArgMatches,
+        word: Option<&String>,
+        what: &str,
+    ) -> Result<(Chosen, String)> {
         let mut selection = self.select.selection();
         let lacks = || {
             Error::usage(format!("a snapshot or a selection must be followed by {what}"))
@@ -50,7 +71,7 @@ impl TargetsBefore {
             (Some(word), None) => Some(word.clone()),
             (None, _) => {
                 let Selection { select, exclude, .. } = &mut selection;
-                let list = if self.last_list.is_exclude { exclude } else { select };
+                let list = if ends_with_exclude(matches) { exclude } else { select };
                 list.pop().filter(|_| !list.is_empty())
             }
         };
@@ -62,29 +83,16 @@ pub fn both() -> Error {
     Error::usage("a snapshot is named, and a selection is given too").hint("give one or the other")
 }
 
-/// Which of the two lists ends later on the command line. It has no flag of its own.
-struct LastList {
-    is_exclude: bool,
+pub fn none_selected() -> Error {
+    Error::usage("no snapshot is selected").hint("`dimsnap ls` lists them")
 }
 
-impl FromArgMatches for LastList {
-    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let end = |id| matches.indices_of(id).and_then(Iterator::max);
-        Ok(Self { is_exclude: end("exclude") > end("select") })
-    }
-
-    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
-        Self::from_arg_matches(matches).map(|found| *self = found)
-    }
-}
-
-impl clap::Args for LastList {
-    fn augment_args(command: Command) -> Command {
-        command
-    }
-
-    fn augment_args_for_update(command: Command) -> Command {
-        command
+/// Whether the list of --exclude ends later on the command line than that of --select.
+fn ends_with_exclude(matches: &ArgMatches) -> bool {
+    let end = |id| matches.indices_of(id).and_then(Iterator::max);
+    match matches.subcommand() {
+        Some((_, inner)) => ends_with_exclude(inner),
+        None => end("exclude") > end("select"),
     }
 }
 
@@ -96,6 +104,13 @@ pub enum Chosen {
 impl Chosen {
     pub fn of(name: Option<&str>, select: &SelectArgs) -> Self {
         name.map_or_else(|| Self::Selected(select.selection()), |it| Self::Named(it.to_owned()))
+    }
+
+    pub fn snapshots(&self, project: &Project) -> Result<Vec<Arc<Snapshot>>> {
+        match self {
+            Self::Named(name) => Ok(vec![project.snapshot(name)?]),
+            Self::Selected(selection) => project.select(selection),
+        }
     }
 
     /// Refuses a version number for a selection.

@@ -1,8 +1,8 @@
 use super::app::{App, about};
-use super::args::{AtArg, SelectArgs};
+use super::args::AtArg;
 use super::console;
 use super::output::{Field, cell};
-use super::targets::Chosen;
+use super::targets::TargetsOrAll;
 use crate::error::{Error, Result, counted};
 use crate::verify::{self, Check, Status};
 use crate::warehouse::Access;
@@ -23,11 +23,8 @@ const FIELDS: [Field; 5] = [
   dimsnap verify couriers_snapshot --at experimental
   dimsnap verify couriers_snapshot --source")]
 pub struct Args {
-    /// The snapshot [default: all]
-    #[arg(conflicts_with_all = SelectArgs::IDS)]
-    name: Option<String>,
     #[command(flatten)]
-    select: SelectArgs,
+    targets: TargetsOrAll,
     #[command(flatten)]
     at: AtArg,
     /// Also list the keys whose current row differs from the source
@@ -36,14 +33,12 @@ pub struct Args {
 }
 
 pub fn run(app: &App, args: &Args) -> Result<()> {
-    if let Some(at) = args.at.at.as_ref().filter(|_| args.select.is_given()) {
-        Chosen::of(None, &args.select).check_ref(at)?;
+    let (chosen, at) = (args.targets.chosen(), args.at.at.as_ref());
+    if let Some(at) = at.filter(|_| args.targets.select.is_given()) {
+        chosen.check_ref(at)?;
     }
     let project = app.project()?;
-    let snapshots = match &args.name {
-        Some(name) => vec![project.snapshot(name)?],
-        None => project.select(&args.select.selection())?,
-    };
+    let snapshots = chosen.snapshots(&project)?;
     if snapshots.is_empty() {
         return Err(Error::usage("the project has no snapshot to verify")
             .hint("check --project-dir and the selection"));
@@ -52,9 +47,7 @@ pub fn run(app: &App, args: &Args) -> Result<()> {
     let (mut checks, mut unverified): (Vec<(&str, Check)>, _) = (Vec::new(), 0);
     for snapshot in &snapshots {
         let name = snapshot.definition.name.as_str();
-        match verify::verify(&project, snapshot, &session, args.at.at.as_ref(), args.source)
-            .map_err(about(name))
-        {
+        match verify::verify(&project, snapshot, &session, at, args.source).map_err(about(name)) {
             Ok(found) => checks.extend(found.into_iter().map(|check| (name, check))),
             Err(error) if snapshots.len() == 1 => return Err(error),
             Err(error) => {
@@ -80,7 +73,7 @@ pub fn run(app: &App, args: &Args) -> Result<()> {
                 console::info(&format!("snapshot `{name}`: skipped {}", check.summary()))
             }
             Status::Warn => console::warnings(name, [&check.summary()]),
-            Status::Fail => console::error(&about(name)(Error::failed(check.summary()))),
+            Status::Fail => console::error(&Error::failed(check.summary()).about(name)),
         }
     }
     let failed = || checks.iter().filter(|(_, check)| check.status == Status::Fail);
