@@ -353,7 +353,13 @@ pub trait Dialect: Sync {
     }
 
     /// An array with `element`, which reads a value called `element`, in place of each of its own.
-    fn mapped(&self, array: &Sql, element: &Sql) -> Sql;
+    /// Only the default [`Dialect::zoned_cast`] asks for it.
+    fn mapped(&self, array: &Sql, element: &Sql) -> Sql {
+        sql!(
+            "case when {array} is not null then array(select {element} \
+            from unnest({array}) with ordinality as elements (element, place) order by place) end"
+        )
+    }
 
     /// What a cast gives when the connection's zone is `zone`. `None` where no zone has a part in it.
     fn zoned_cast(&self, value: &Sql, [from, to]: [&DataType; 2], zone: &Sql) -> Option<Sql> {

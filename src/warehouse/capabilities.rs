@@ -1,6 +1,7 @@
 //! What an engine can do. Each is a fact of its own, and the core asks for no other.
 
-#[derive(Clone, Copy, Debug)]
+/// By default, none of these holds.
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Capabilities {
     pub transaction: Covers,
     /// A transaction may begin inside another, and fail without ending it.
@@ -18,11 +19,12 @@ pub struct Capabilities {
 }
 
 /// What a transaction holds back until its commit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Covers {
     Everything,
     /// Only changes of rows, so each plan has one of its own: `Session::transact`.
     Rows,
     /// Each statement commits by itself.
+    #[default]
     OneStatement,
 }

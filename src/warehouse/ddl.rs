@@ -32,8 +32,11 @@ pub trait Ddl: Session {
     }
 
     /// Gives a column a type that holds all of its values, keeping its collation and the table's
-    /// indexes. `value` computes the new value from the old.
-    fn widen(&self, table: &Relation, column: &Column, value: &Sql) -> Result<()>;
+    /// indexes. `value` computes the new value from the old, for an engine that must be told.
+    fn widen(&self, table: &Relation, column: &Column, _value: &Sql) -> Result<()> {
+        let Column { name, data_type } = column;
+        self.execute(&sql!("alter table {table} alter column {name} set data type {data_type}"))
+    }
 
     /// Without a `new` name, the column is dropped.
     fn rename_column(&self, table: &Relation, old: &Ident, new: Option<&Ident>) -> Result<()> {

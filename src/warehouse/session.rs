@@ -105,12 +105,18 @@ pub trait Session: Send + Sync {
 
     fn unlock(&self, table: &Relation) -> Result<()>;
 
-    /// Use `Transaction`.
-    fn begin(&self, isolation: &Isolation) -> Result<()>;
+    /// Use `Transaction`. This and the next two do nothing where no transaction stays open.
+    fn begin(&self, _isolation: &Isolation) -> Result<()> {
+        Ok(())
+    }
 
-    fn commit(&self) -> Result<()>;
+    fn commit(&self) -> Result<()> {
+        Ok(())
+    }
 
-    fn rollback(&self) -> Result<()>;
+    fn rollback(&self) -> Result<()> {
+        Ok(())
+    }
 
     fn rows(&self, query: &Sql) -> Result<Vec<Row>> {
         let mut rows = Vec::new();

@@ -189,10 +189,6 @@ impl Dialect for BigQueryDialect {
         sql!("timestamp(cast({wall} as datetime), {})", Sql::literal(zone))
     }
 
-    fn mapped(&self, array: &Sql, element: &Sql) -> Sql {
-        sql!("array(select {element} from unnest({array}) element with offset order by offset)")
-    }
-
     /// Its tables allow no widening in which a zone has a part.
     fn zoned_cast(&self, _: &Sql, _: [&DataType; 2], _: &Sql) -> Option<Sql> {
         None

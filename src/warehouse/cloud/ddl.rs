@@ -3,7 +3,7 @@
 use super::session::Cloud;
 use crate::definition::TableOptions;
 use crate::error::Result;
-use crate::sql::{Column, DataType, Relation, Sql, sql};
+use crate::sql::{DataType, Relation, Sql, sql};
 use crate::warehouse::cancel::locked;
 use crate::warehouse::ddl::{Comment, Ddl};
 use crate::warehouse::session::Session;
@@ -24,11 +24,6 @@ impl Ddl for Cloud {
         [narrow, wide]: [&DataType; 2],
     ) -> Result<Option<&'static str>> {
         Ok((!self.service.widens(narrow, wide)).then(|| self.dialect().title()))
-    }
-
-    fn widen(&self, table: &Relation, column: &Column, _: &Sql) -> Result<()> {
-        let Column { name, data_type } = column;
-        self.execute(&sql!("alter table {table} alter column {name} set data type {data_type}"))
     }
 
     /// All in one, since a table may be altered only so often.

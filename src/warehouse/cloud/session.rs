@@ -87,15 +87,7 @@ impl Session for Cloud {
     }
 
     fn capabilities(&self) -> Capabilities {
-        Capabilities {
-            transaction: Covers::Rows,
-            nests_transactions: false,
-            has_isolation_levels: false,
-            enforces_keys: false,
-            row_address: None,
-            is_pooled: false,
-            bills_by_use: true,
-        }
+        Capabilities { transaction: Covers::Rows, bills_by_use: true, ..Capabilities::default() }
     }
 
     fn execute(&self, statements: &Sql) -> Result<()> {
@@ -205,14 +197,6 @@ impl Session for Cloud {
         if isolation.one_instant {
             self.work_on(isolation.reads.first());
         }
-        Ok(())
-    }
-
-    fn commit(&self) -> Result<()> {
-        Ok(())
-    }
-
-    fn rollback(&self) -> Result<()> {
         Ok(())
     }
 }

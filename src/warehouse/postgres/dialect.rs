@@ -152,13 +152,6 @@ impl Dialect for PostgresDialect {
         sql!("clock_timestamp()")
     }
 
-    fn mapped(&self, array: &Sql, element: &Sql) -> Sql {
-        sql!(
-            "case when {array} is not null then array(select {element} \
-            from unnest({array}) with ordinality as elements (element, place) order by place) end"
-        )
-    }
-
     fn parse_time_example(&self, column: &str) -> String {
         format!("to_timestamp({column}, 'MM/DD/YYYY')::timestamp")
     }

@@ -197,10 +197,6 @@ impl Dialect for SnowflakeDialect {
         sql!("cast({text} || '+00:00' as {})", self.instant_type())
     }
 
-    fn mapped(&self, array: &Sql, element: &Sql) -> Sql {
-        sql!("transform({array}, element -> {element})")
-    }
-
     /// Its tables allow no widening in which a zone has a part.
     fn zoned_cast(&self, _: &Sql, _: [&DataType; 2], _: &Sql) -> Option<Sql> {
         None

@@ -4,7 +4,7 @@ use super::connection::Trino;
 use super::scratch::{self, Name};
 use crate::definition::TableOptions;
 use crate::error::Result;
-use crate::sql::{Column, DataType, Ident, Relation, Sql, sql};
+use crate::sql::{DataType, Ident, Relation, Sql, sql};
 use crate::warehouse::cancel::locked;
 use crate::warehouse::ddl::Ddl;
 use crate::warehouse::formats::TableFormats;
@@ -92,11 +92,6 @@ impl Ddl for Trino {
     ) -> Result<Option<&'static str>> {
         let format = self.format(table)?;
         Ok((!(format.widens)(narrow, wide)).then_some(format.name))
-    }
-
-    fn widen(&self, table: &Relation, column: &Column, _: &Sql) -> Result<()> {
-        let Column { name, data_type } = column;
-        self.execute(&sql!("alter table {table} alter column {name} set data type {data_type}"))
     }
 
     fn creation(&self, table: &Relation, options: &TableOptions) -> Sql {

@@ -155,10 +155,6 @@ impl Dialect for TrinoDialect {
         sql!("with_timezone(cast({wall} as timestamp(6)), {})", Sql::literal(zone))
     }
 
-    fn mapped(&self, array: &Sql, element: &Sql) -> Sql {
-        sql!("transform({array}, element -> {element})")
-    }
-
     /// Its tables allow no widening in which a zone has a part.
     fn zoned_cast(&self, _: &Sql, _: [&DataType; 2], _: &Sql) -> Option<Sql> {
         None

@@ -10,7 +10,7 @@ use crate::sql::{Column, Dialect, Relation, Sql, sql};
 use crate::warehouse::cancel::locked;
 use crate::warehouse::capabilities::{Capabilities, Covers};
 use crate::warehouse::options::Routing;
-use crate::warehouse::session::{Isolation, RowSink, RowSource, Session};
+use crate::warehouse::session::{RowSink, RowSource, Session};
 use crate::warehouse::staged::{next_json_chunk, text_columns};
 use crate::warehouse::tuning::Tuning;
 
@@ -20,15 +20,7 @@ impl Session for Trino {
     }
 
     fn capabilities(&self) -> Capabilities {
-        Capabilities {
-            transaction: Covers::OneStatement,
-            nests_transactions: false,
-            has_isolation_levels: false,
-            enforces_keys: false,
-            row_address: None,
-            is_pooled: false,
-            bills_by_use: false,
-        }
+        Capabilities { transaction: Covers::OneStatement, ..Capabilities::default() }
     }
 
     fn execute(&self, statements: &Sql) -> Result<()> {
@@ -134,18 +126,6 @@ impl Session for Trino {
             })
             .collect();
         ended.into_iter().try_for_each(|(lease, _)| lease.release(&self.client))
-    }
-
-    fn begin(&self, _: &Isolation) -> Result<()> {
-        Ok(())
-    }
-
-    fn commit(&self) -> Result<()> {
-        Ok(())
-    }
-
-    fn rollback(&self) -> Result<()> {
-        Ok(())
     }
 }
 
