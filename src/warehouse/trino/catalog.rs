@@ -1,5 +1,6 @@
 //! Questions about tables. Each statement is slow, so many are asked in one.
 
+use super::client::is_missing_table;
 use super::connection::Trino;
 use super::dialect::TrinoDialect;
 use super::iceberg;
@@ -36,7 +37,7 @@ impl Trino {
         });
         let (query, mut rows) =
             (sql!("select *\nfrom {}", Sql::join(parts, "\nfull join ")), vec![]);
-        let columns = self.run(&query.text(), &[], &mut |row| {
+        let columns = self.run(&query.text(), &mut |row| {
             rows.push(row.iter().map(|value| value.map(str::to_owned)).collect::<Row>());
             Ok(())
         })?;
@@ -70,13 +71,13 @@ impl Catalog for Trino {
         if self.is_listed(relation) == Some(false) {
             return Ok(None);
         }
-        match self.run(&no_rows_of(relation).text(), &[], &mut |_| Ok(())) {
+        match self.run(&no_rows_of(relation).text(), &mut |_| Ok(())) {
             Ok(columns) => Ok(Some(Table::new(columns, KIND))),
-            Err(failure) if failure.is_missing_table() => Ok(None),
-            Err(failure) if failure.name == "PERMISSION_DENIED" => {
+            Err(fault) if is_missing_table(&fault) => Ok(None),
+            Err(fault) if fault.code == "PERMISSION_DENIED" => {
                 Ok(Some(Table { readable: false, ..Table::new(Vec::new(), KIND) }))
             }
-            Err(failure) => Err(failure.error),
+            Err(fault) => Err(fault.error),
         }
     }
 

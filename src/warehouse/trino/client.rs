@@ -9,10 +9,11 @@ use serde_json::value::RawValue;
 use ureq::http::{HeaderMap, Method};
 use url::form_urlencoded::byte_serialize;
 
-use super::http::Http;
+use super::http::{Http, Request};
 use super::values::{self, ResultColumn};
 use crate::error::{Error, Result};
 use crate::sql::{Column, Sql};
+use crate::warehouse::bridge::Fault;
 use crate::warehouse::cancel::locked;
 use crate::warehouse::session::RowSink;
 use crate::warehouse::{Routing, TrinoConfig};
@@ -45,29 +46,8 @@ pub struct Client {
     settings: Mutex<Settings>,
 }
 
-/// Why a statement failed.
-pub struct Failure {
-    /// Trino's name for the error; empty if it did not come from Trino.
-    pub name: String,
-    pub error: Error,
-}
-
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
-        Self { name: String::new(), error }
-    }
-}
-
-impl From<Failure> for Error {
-    fn from(failure: Failure) -> Self {
-        failure.error
-    }
-}
-
-impl Failure {
-    pub fn is_missing_table(&self) -> bool {
-        matches!(self.name.as_str(), "TABLE_NOT_FOUND" | "SCHEMA_NOT_FOUND")
-    }
+pub fn is_missing_table(fault: &Fault) -> bool {
+    matches!(fault.code.as_str(), "TABLE_NOT_FOUND" | "SCHEMA_NOT_FOUND")
 }
 
 #[derive(Deserialize)]
@@ -147,7 +127,7 @@ impl Client {
     }
 
     /// Runs even after an interrupt, for statements that keep or let go of something.
-    pub fn unconditionally(&self, statement: &Sql) -> Result<(), Failure> {
+    pub fn unconditionally(&self, statement: &Sql) -> Result<(), Fault> {
         self.submit(&statement.text(), &[])?.finish(&|| Ok(()), &mut |_| Ok(())).map(drop)
     }
 
@@ -168,19 +148,19 @@ impl Client {
         ]);
         headers.extend(pairs("Session", settings.properties).chain(pairs("Role", settings.roles)));
         headers.extend(pairs("Prepared-Statement", settings.prepared));
-        let page = self.fetch(&Method::POST, "/v1/statement", &headers, text)?;
+        let request = Request {
+            method: Method::POST,
+            address: "/v1/statement",
+            headers: &headers,
+            body: text,
+        };
+        let page = self.fetch(&request)?;
         let writes_rows = WRITING_WORDS.iter().any(|word| text.starts_with(word));
         Ok(Statement { client: self, headers: always, page, writes_rows })
     }
 
-    fn fetch(
-        &self,
-        method: &Method,
-        address: &str,
-        headers: &[(String, String)],
-        body: &str,
-    ) -> Result<Page> {
-        let reply = self.http.send(method, address, headers, body)?;
+    fn fetch(&self, request: &Request<'_>) -> Result<Page> {
+        let reply = self.http.send(request)?;
         locked(&self.settings).apply(&reply.headers);
         serde_json::from_slice(&reply.body).map_err(|error| {
             Error::failed(format!("cannot read the answer of {}: {error}", self.http.label()))
@@ -237,7 +217,7 @@ impl Statement<'_> {
         mut self,
         go_on: &dyn Fn() -> Result<()>,
         sink: &mut RowSink<'_>,
-    ) -> Result<Vec<Column>, Failure> {
+    ) -> Result<Vec<Column>, Fault> {
         let client = self.client;
         let zone = locked(&client.settings).zone.parse().unwrap_or(Tz::UTC);
         let mut columns = Vec::new();
@@ -254,33 +234,36 @@ impl Statement<'_> {
                     .collect();
                 sink(&texts.iter().map(Option::as_deref).collect::<Vec<_>>())?;
             }
-            let Some(next) = &self.page.next_uri else {
+            let Some(address) = &self.page.next_uri else {
                 return Ok(columns.iter().map(ResultColumn::column).collect());
             };
             go_on()?;
-            self.page = client.fetch(&Method::GET, next, &self.headers, "")?;
+            let poll = Request { method: Method::GET, address, headers: &self.headers, body: "" };
+            self.page = client.fetch(&poll)?;
         }
     }
 }
 
 impl Drop for Statement<'_> {
     fn drop(&mut self) {
-        if let Some(next) = &self.page.next_uri {
+        if let Some(address) = &self.page.next_uri {
+            let stop =
+                Request { method: Method::DELETE, address, headers: &self.headers, body: "" };
             // If this fails, the server abandons the statement in time.
-            let _ = self.client.http.send(&Method::DELETE, next, &self.headers, "");
+            let _ = self.client.http.send(&stop);
         }
     }
 }
 
-impl From<Reported> for Failure {
-    fn from(Reported { message, error_name: name }: Reported) -> Self {
-        let message = message.unwrap_or_else(|| name.clone());
+impl From<Reported> for Fault {
+    fn from(Reported { message, error_name: code }: Reported) -> Self {
+        let message = message.unwrap_or_else(|| code.clone());
         // The line and column are those of generated SQL.
         let cause = match message.split_once(": ") {
             Some((place, cause)) if place.starts_with("line ") => cause,
             _ => &message,
         };
-        let error = match name.as_str() {
+        let error = match code.as_str() {
             "ICEBERG_COMMIT_ERROR" | "DELTA_LAKE_BAD_WRITE" | "TRANSACTION_CONFLICT" => {
                 Error::failed(cause)
                     .hint("if another writer committed first, run the command again")
@@ -294,7 +277,7 @@ impl From<Reported> for Failure {
             }
             _ => Error::failed(cause),
         };
-        Self { name, error }
+        Self { code, error }
     }
 }
 

@@ -4,13 +4,13 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
 use super::borrowed;
-use super::client::{Client, Failure, Statement, ZONE_PROPERTY};
+use super::client::{Client, Statement, ZONE_PROPERTY, is_missing_table};
 use super::config::TrinoConfig;
 use super::lease::{self, Lease};
 use super::scratch;
 use crate::error::Result;
 use crate::sql::{Column, Ident, Relation, Sql, sql};
-use crate::warehouse::bridge::Loan;
+use crate::warehouse::bridge::{Fault, Loan};
 use crate::warehouse::cancel::{check_cancelled, locked};
 use crate::warehouse::formats::TableFormat;
 use crate::warehouse::options::ConnectOptions;
@@ -79,29 +79,23 @@ impl Trino {
         self.client.submit(text, properties)
     }
 
-    pub(super) fn run(
-        &self,
-        text: &str,
-        properties: &[(String, &str)],
-        sink: &mut RowSink<'_>,
-    ) -> Result<Vec<Column>, Failure> {
-        self.finish(self.submit(text, properties)?, sink)
+    pub(super) fn run(&self, text: &str, sink: &mut RowSink<'_>) -> Result<Vec<Column>, Fault> {
+        self.finish(self.submit(text, &[])?, sink)
     }
 
     pub(super) fn finish(
         &self,
         statement: Statement<'_>,
         sink: &mut RowSink<'_>,
-    ) -> Result<Vec<Column>, Failure> {
+    ) -> Result<Vec<Column>, Fault> {
         let must_end = statement.writes_rows && !self.may_stop_writes();
         let go_on = || if must_end { Ok(()) } else { self.check_may_go_on() };
-        statement.finish(&go_on, sink).map_err(|failure| {
+        statement.finish(&go_on, sink).map_err(|fault| {
             let is_missed = |(lease, _): &(Lease, u32)| {
-                failure.is_missing_table()
-                    && failure.error.message().contains(lease.table.name.name())
+                is_missing_table(&fault) && fault.error.message().contains(lease.table.name.name())
             };
             let is_fenced_off = locked(&self.held).leases.iter().any(is_missed);
-            if is_fenced_off { lease::taken_over().into() } else { failure }
+            if is_fenced_off { lease::taken_over().into() } else { fault }
         })
     }
 

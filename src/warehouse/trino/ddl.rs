@@ -21,11 +21,11 @@ impl Trino {
         self.format(table)?;
         let create = || {
             self.with_optional(optional, |properties| {
-                self.run(&statement.text(), properties, &mut |_| Ok(())).map(drop)
+                self.finish(self.submit(&statement.text(), properties)?, &mut |_| Ok(())).map(drop)
             })
         };
         match create() {
-            Err(failure) if failure.name.ends_with("NOT_FOUND") && !self.lists_schema(table)? => {
+            Err(fault) if fault.code.ends_with("NOT_FOUND") && !self.lists_schema(table)? => {
                 self.ensure_schema(table)?;
                 Ok(create()?)
             }
@@ -97,14 +97,9 @@ impl Ddl for Trino {
     fn creation(&self, table: &Relation, options: &TableOptions) -> Sql {
         let property =
             |(name, value): &(String, String)| sql!("{} = {}", Ident::new(name), Sql::raw(value));
-        match options.properties.is_empty() {
-            true => sql!("create table {table}"),
-            false => {
-                sql!(
-                    "create table {table} with ({})",
-                    Sql::list(options.properties.iter().map(property))
-                )
-            }
+        if options.properties.is_empty() {
+            return sql!("create table {table}");
         }
+        sql!("create table {table} with ({})", Sql::list(options.properties.iter().map(property)))
     }
 }

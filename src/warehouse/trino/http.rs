@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use base64::Engine as _;
 use ureq::http::header::{AUTHORIZATION, CONTENT_TYPE};
-use ureq::http::{self, HeaderMap, HeaderName, HeaderValue, Method, Request};
+use ureq::http::{self, HeaderMap, HeaderName, HeaderValue, Method};
 use ureq::tls::{Certificate, PemItem, RootCerts, TlsConfig};
 use url::{Host, Url};
 
@@ -31,6 +31,14 @@ pub struct Http {
     authorization: Option<String>,
     logs_in: AtomicBool,
     retries: u32,
+}
+
+pub struct Request<'a> {
+    pub method: Method,
+    /// Only its path counts, so that no answer can send credentials to another host.
+    pub address: &'a str,
+    pub headers: &'a [(String, String)],
+    pub body: &'a str,
 }
 
 pub struct Reply {
@@ -96,27 +104,19 @@ impl Http {
             .hint("set `http_scheme` to https"))
     }
 
-    /// Only the path of `address` counts, so that no answer can send credentials to another host.
-    ///
     /// Every request of the protocol may be repeated: a statement that was posted twice has two
     /// ids, and only the one that is then polled runs.
-    pub fn send(
-        &self,
-        method: &Method,
-        address: &str,
-        headers: &[(String, String)],
-        body: &str,
-    ) -> Result<Reply> {
-        let url = self.on_own_host(address)?;
+    pub fn send(&self, request: &Request<'_>) -> Result<Reply> {
+        let url = self.on_own_host(request.address)?;
         let mut attempt = 0;
         loop {
             let backoff = FIRST_PAUSE * 2_u32.saturating_pow(attempt);
             let authorization =
                 self.authorization.as_deref().filter(|_| self.logs_in.load(Ordering::SeqCst));
             let is_holding_back = authorization.is_none() && self.authorization.is_some();
-            let pause = match self.send_once(method, &url, headers, authorization, body) {
+            let pause = match self.send_once(request, &url, authorization) {
                 // A coordinator under load may answer with no page at all.
-                Ok(reply) if reply.is_empty_page() && method != Method::DELETE => {
+                Ok(reply) if reply.is_empty_page() && request.method != Method::DELETE => {
                     if attempt >= self.retries {
                         return Err(Error::failed(format!(
                             "{} gave an empty answer",
@@ -160,34 +160,32 @@ impl Http {
 
     fn send_once(
         &self,
-        method: &Method,
+        request: &Request<'_>,
         url: &Url,
-        headers: &[(String, String)],
         authorization: Option<&str>,
-        body: &str,
     ) -> Result<Reply, ureq::Error> {
         if let Some(loan) = &self.carrier {
-            return carried(loan, method, url, headers, body);
+            return carried(loan, request, url);
         }
         let mut sent = HeaderMap::new();
-        for (name, value) in headers {
+        for (name, value) in request.headers {
             let name = HeaderName::try_from(name).map_err(http::Error::from)?;
             sent.append(name, HeaderValue::try_from(latin1(value)).map_err(http::Error::from)?);
         }
         if let Some(authorization) = authorization {
             sent.insert(AUTHORIZATION, authorization.parse().map_err(http::Error::from)?);
         }
-        if method == Method::POST {
+        if request.method == Method::POST {
             sent.entry(CONTENT_TYPE)
                 .or_insert(HeaderValue::from_static("text/plain; charset=utf-8"));
         }
-        let mut request = Request::builder().method(method).uri(url.as_str());
+        let mut builder = http::Request::builder().method(&request.method).uri(url.as_str());
         for (name, value) in &sent {
-            request = request.header(name, value);
+            builder = builder.header(name, value);
         }
-        let response = match *method {
-            Method::POST => self.agent.run(request.body(body)?)?,
-            _ => self.agent.run(request.body(())?)?,
+        let response = match request.method {
+            Method::POST => self.agent.run(builder.body(request.body)?)?,
+            _ => self.agent.run(builder.body(())?)?,
         };
         let (head, body) = response.into_parts();
         let body = body.into_with_config().limit(u64::MAX).read_to_vec()?;
@@ -228,13 +226,8 @@ impl Reply {
     }
 }
 
-fn carried(
-    loan: &Loan,
-    method: &Method,
-    url: &Url,
-    headers: &[(String, String)],
-    body: &str,
-) -> Result<Reply, ureq::Error> {
+fn carried(loan: &Loan, request: &Request<'_>, url: &Url) -> Result<Reply, ureq::Error> {
+    let Request { method, headers, body, .. } = request;
     let path = &url[url::Position::BeforePath..];
     let request = serde_json::json!({"method": method.as_str(), "path": path, "headers": headers, "body": body});
     let (status, pairs, body): (u16, Vec<(String, String)>, String) =

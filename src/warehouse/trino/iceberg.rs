@@ -4,12 +4,12 @@ use std::time::Instant;
 
 use chrono::{NaiveDateTime, TimeDelta};
 
-use super::client::Failure;
 use super::connection::Trino;
 use super::scratch::metadata;
 use crate::error::{Error, Result};
 use crate::sql::{Column, DataType, Ident, Relation, Sql, TypeKind, sql};
 use crate::time::parse_wall;
+use crate::warehouse::bridge::Fault;
 use crate::warehouse::formats::{TableFormat, TableFormats, TableSnapshots, parse_snapshot_id};
 use crate::warehouse::session::Session;
 
@@ -65,10 +65,10 @@ pub fn is_at(table: &Relation, snapshot: Option<i64>) -> Sql {
 /// The table procedure replaces the catalog's, which is deprecated. A cluster may have only one of
 /// them, or let this user run only one.
 pub fn restore(trino: &Trino, table: &Relation, snapshot: i64) -> Result<()> {
-    let run = |statement: Sql| trino.run(&statement.text(), &[], &mut |_| Ok(())).map(drop);
-    let is_missing = |failure: &Failure| failure.name == "PROCEDURE_NOT_FOUND";
+    let run = |statement: Sql| trino.run(&statement.text(), &mut |_| Ok(())).map(drop);
+    let is_missing = |fault: &Fault| fault.code == "PROCEDURE_NOT_FOUND";
     let refusal = match run(sql!("alter table {table} execute rollback_to_snapshot({snapshot})")) {
-        Err(failure) if is_missing(&failure) || failure.name == "PERMISSION_DENIED" => failure,
+        Err(fault) if is_missing(&fault) || fault.code == "PERMISSION_DENIED" => fault,
         restored => return Ok(restored?),
     };
     let called = run(sql!(
@@ -77,7 +77,7 @@ pub fn restore(trino: &Trino, table: &Relation, snapshot: i64) -> Result<()> {
         Sql::literal(&trino.schema_of(table)),
         Sql::literal(&table.name.name().to_lowercase())
     ));
-    called.map_err(|failure| if is_missing(&failure) { refusal.error } else { failure.error })
+    called.map_err(|fault| if is_missing(&fault) { refusal.error } else { fault.error })
 }
 
 pub fn expire(trino: &Trino, table: &Relation, cutoff: NaiveDateTime, kept: &[i64]) -> Result<()> {
@@ -107,7 +107,7 @@ pub fn expire(trino: &Trino, table: &Relation, cutoff: NaiveDateTime, kept: &[i6
 }
 
 pub fn remove_after_a_week(trino: &Trino, table: &Relation, procedure: &str) -> Result<()> {
-    remove_old(table, procedure, "7d", |it| trino.run(it, &[], &mut |_| Ok(())).map(drop))
+    remove_old(table, procedure, "7d", |it| trino.run(it, &mut |_| Ok(())).map(drop))
 }
 
 /// Runs `procedure` on what is older than `age`, or than the catalog's minimum if that is longer.
@@ -115,13 +115,13 @@ fn remove_old(
     table: &Relation,
     procedure: &str,
     age: &str,
-    run: impl Fn(&str) -> Result<(), Failure>,
+    run: impl Fn(&str) -> Result<(), Fault>,
 ) -> Result<()> {
     let remove = |age: &str| {
         let (procedure, age) = (Sql::raw(procedure), Sql::literal(age));
         run(&sql!("alter table {table} execute {procedure}(retention_threshold => {age})").text())
     };
-    let Err(Failure { error, .. }) = remove(age) else { return Ok(()) };
+    let Err(Fault { error, .. }) = remove(age) else { return Ok(()) };
     let message = error.message();
     let minimum =
         message.split_once("shorter than the minimum retention configured in the system (");

@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use chrono::Utc;
 
-use super::client::Client;
+use super::client::{Client, is_missing_table};
 use super::scratch;
 use crate::error::{Error, Result};
 use crate::sql::{Relation, Sql, sql};
@@ -85,7 +85,7 @@ fn keep_renewing(client: Arc<Client>, table: Relation, lost: Arc<AtomicBool>) ->
     std::thread::spawn(move || {
         while released.recv_timeout(RENEWAL) == Err(RecvTimeoutError::Timeout) {
             let renewed = client.unconditionally(&sql!("comment on table {table} is {}", stamp()));
-            if renewed.is_err_and(|failure| failure.is_missing_table()) {
+            if renewed.is_err_and(|fault| is_missing_table(&fault)) {
                 return lost.store(true, Ordering::SeqCst);
             }
         }

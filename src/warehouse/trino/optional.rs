@@ -1,7 +1,7 @@
 //! Session properties that a statement can do without. Setting one takes a right of its own.
 
-use super::client::Failure;
 use super::connection::Trino;
+use crate::warehouse::bridge::Fault;
 use crate::warehouse::cancel::locked;
 
 impl Trino {
@@ -10,23 +10,23 @@ impl Trino {
     pub(super) fn with_optional(
         &self,
         optional: &[(String, &str)],
-        run: impl Fn(&[(String, &str)]) -> Result<(), Failure>,
-    ) -> Result<(), Failure> {
+        run: impl Fn(&[(String, &str)]) -> Result<(), Fault>,
+    ) -> Result<(), Fault> {
         loop {
             let mut properties = optional.to_vec();
             properties.retain(|(name, _)| !locked(&self.held).refused.contains(name));
-            let Err(failure) = run(&properties) else { return Ok(()) };
-            match properties.into_iter().find(|(name, _)| refuses(&failure, name)) {
+            let Err(fault) = run(&properties) else { return Ok(()) };
+            match properties.into_iter().find(|(name, _)| refuses(&fault, name)) {
                 Some((name, _)) => locked(&self.held).refused.insert(name),
-                None => return Err(failure),
+                None => return Err(fault),
             };
         }
     }
 }
 
 /// Not every access control names the property's catalog.
-fn refuses(failure: &Failure, property: &str) -> bool {
+fn refuses(fault: &Fault, property: &str) -> bool {
     let name = property.rsplit_once('.').map_or(property, |(_, name)| name);
-    matches!(failure.name.as_str(), "PERMISSION_DENIED" | "INVALID_SESSION_PROPERTY")
-        && failure.error.message().contains(name)
+    matches!(fault.code.as_str(), "PERMISSION_DENIED" | "INVALID_SESSION_PROPERTY")
+        && fault.error.message().contains(name)
 }

@@ -25,10 +25,7 @@ impl Session for Trino {
 
     fn execute(&self, statements: &Sql) -> Result<()> {
         locked(&self.held).listing = None;
-        for statement in split_statements(&statements.text(), Lexis::STANDARD) {
-            self.run(statement, &[], &mut |_| Ok(()))?;
-        }
-        Ok(())
+        self.stream(statements, &mut |_| Ok(()))
     }
 
     fn hand_over(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<()> {
@@ -42,14 +39,14 @@ impl Session for Trino {
 
     fn stream(&self, query: &Sql, sink: &mut RowSink<'_>) -> Result<()> {
         for statement in split_statements(&query.text(), Lexis::STANDARD) {
-            self.run(statement, &[], sink)?;
+            self.run(statement, sink)?;
         }
         Ok(())
     }
 
     fn describe(&self, query: &Sql) -> Result<Vec<Column>> {
         let nothing = sql!("select * from {} limit 0", query.parenthesized());
-        Ok(self.run(&nothing.text(), &[], &mut |_| Ok(()))?)
+        Ok(self.run(&nothing.text(), &mut |_| Ok(()))?)
     }
 
     fn stage(&self, purpose: &'static str, query: &Sql) -> Result<Relation> {
