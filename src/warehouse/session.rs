@@ -121,7 +121,7 @@ pub trait Session: Send + Sync {
     fn rows(&self, query: &Sql) -> Result<Vec<Row>> {
         let mut rows = Vec::new();
         self.stream(query, &mut |row| {
-            rows.push(row.iter().map(|value| value.map(str::to_owned)).collect());
+            rows.push(owned(row));
             Ok(())
         })?;
         Ok(rows)
@@ -140,6 +140,10 @@ pub trait Session: Send + Sync {
     fn count(&self, query: &Sql) -> Result<u64> {
         parse_count(self.value(query)?.as_deref())
     }
+}
+
+pub fn owned(row: &[Option<&str>]) -> Row {
+    row.iter().map(|value| value.map(str::to_owned)).collect()
 }
 
 /// Runs `writes` up to the first that does not affect its rows, and gives its position.

@@ -41,12 +41,10 @@ impl Service for BigQuery {
 
     fn table(&self, link: &Link, table: &Relation) -> Result<Option<Table>> {
         check_cancelled()?;
-        Ok(link.ask_about::<Option<Found>>("table", table, json!({}))?.map(
-            |Found { kind, fields }| {
-                let kind = if kind == "TABLE" { TableKind::Partitioned } else { TableKind::View };
-                Table::new(fields.iter().map(|field| self.column(field)).collect(), kind)
-            },
-        ))
+        let found = link.ask_about("table", table, json!({}))?;
+        let Some(Found { kind, fields }) = found else { return Ok(None) };
+        let kind = if kind == "TABLE" { TableKind::Partitioned } else { TableKind::View };
+        Ok(Some(Table::new(fields.iter().map(|field| self.column(field)).collect(), kind)))
     }
 
     fn has_schema(&self, link: &Link, table: &Relation) -> Result<bool> {

@@ -17,14 +17,9 @@ impl Cloud {
             sql!("left join {} as part_{n} on {PART}_{n} = _dimsnap_asked", marked(n, query))
         });
         let asked = self.dialect().rows_of(&numbers, "_dimsnap_asked");
-        let (query, mut rows) =
-            (sql!("select *\nfrom {asked}\n{}", Sql::join(parts, "\n")), vec![]);
-        let mut keep = |row: &[Option<&str>]| {
-            rows.push(row.iter().map(|value| value.map(str::to_owned)).collect::<Row>());
-            Ok(())
-        };
-        let answer = self.link.run(&query, Some(&mut keep))?;
-        let described = answer.columns.as_array().into_iter().flatten();
+        let query = sql!("select *\nfrom {asked}\n{}", Sql::join(parts, "\n"));
+        let (described, rows) = self.link.fetch(&query)?;
+        let described = described.as_array().into_iter().flatten();
         let columns: Vec<Column> = described.map(|it| self.service.column(it)).collect();
         Ok(split(&columns, &rows).into_iter().map(|(_, rows)| rows).collect())
     }

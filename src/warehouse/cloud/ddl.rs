@@ -10,7 +10,11 @@ use crate::warehouse::session::Session;
 
 impl Ddl for Cloud {
     fn ensure_schema(&self, table: &Relation) -> Result<()> {
-        self.make_schema(table)
+        // Even `if not exists` needs the right to create schemas.
+        if self.service.has_schema(&self.link, table)? {
+            return Ok(());
+        }
+        self.execute(&sql!("create schema if not exists {}", table.schema_path()))
     }
 
     fn drop_schema(&self, table: &Relation) -> Result<()> {

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::sql::{Dialect, Relation, Sql};
 use crate::warehouse::bridge::{Answer, Fault, Loan};
 use crate::warehouse::cancel::check_cancelled;
-use crate::warehouse::session::RowSink;
+use crate::warehouse::session::{Row, RowSink, owned};
 
 pub struct Link {
     pub loan: Arc<Loan>,
@@ -20,6 +20,16 @@ pub struct Link {
 impl Link {
     pub fn run(&self, statement: &Sql, sink: Option<&mut RowSink<'_>>) -> Result<Answer, Fault> {
         self.loan.run(&self.traced(statement), true, sink)
+    }
+
+    /// The driver's description of a query's columns, and its rows.
+    pub fn fetch(&self, query: &Sql) -> Result<(Value, Vec<Row>), Fault> {
+        let mut rows = Vec::new();
+        let mut keep = |row: &[Option<&str>]| {
+            rows.push(owned(row));
+            Ok(())
+        };
+        Ok((self.run(query, Some(&mut keep))?.columns, rows))
     }
 
     /// Runs even after an interrupt.

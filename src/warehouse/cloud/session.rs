@@ -14,6 +14,7 @@ use crate::warehouse::bridge::Loan;
 use crate::warehouse::cancel::locked;
 use crate::warehouse::capabilities::{Capabilities, Covers};
 use crate::warehouse::catalog::Table;
+use crate::warehouse::ddl::Ddl;
 use crate::warehouse::options::{ConnectOptions, Routing};
 use crate::warehouse::session::{Isolation, RowSink, RowSource, Session, Write};
 use crate::warehouse::staged::next_json_chunk;
@@ -71,14 +72,6 @@ impl Cloud {
         locked(&self.known).clear();
         locked(&self.staged).beside = table.cloned();
     }
-
-    pub(super) fn make_schema(&self, table: &Relation) -> Result<()> {
-        // Even `if not exists` needs the right to create schemas.
-        if self.service.has_schema(&self.link, table)? {
-            return Ok(());
-        }
-        self.execute(&sql!("create schema if not exists {}", table.schema_path()))
-    }
 }
 
 impl Session for Cloud {
@@ -123,9 +116,8 @@ impl Session for Cloud {
                 self.dialect().unquoted(&format!("_dimsnap_tmp_{}_{number}_{purpose}", self.id));
             let table = beside.sibling(name.name());
             locked(&self.staged).tables.push(table.clone());
-            Ok::<_, Error>(
-                self.link.run(&self.service.staging(&table, query), None).map(|_| table)?,
-            )
+            self.link.run(&self.service.staging(&table, query), None)?;
+            Ok::<_, Error>(table)
         };
         let beside = locked(&self.staged).beside.clone().unwrap_or_else(|| self.home.clone());
         match create(&beside) {
@@ -133,7 +125,7 @@ impl Session for Cloud {
                 if error.kind() == ErrorKind::Failed
                     && !self.service.has_schema(&self.link, &beside)? =>
             {
-                self.make_schema(&self.home).and_then(|()| create(&self.home))
+                self.ensure_schema(&self.home).and_then(|()| create(&self.home))
             }
             created => created,
         }

@@ -10,7 +10,7 @@ use crate::sql::{Sql, sql};
 use crate::warehouse::bridge::Fault;
 use crate::warehouse::cancel::check_cancelled;
 use crate::warehouse::options::{ConnectOptions, lock_timed_out};
-use crate::warehouse::session::{Row, RowSource};
+use crate::warehouse::session::{Row, RowSource, owned};
 
 const LOCK_NOT_AVAILABLE: &str = "55P03";
 /// What the server says of a statement that cannot run inside a transaction.
@@ -21,7 +21,7 @@ pub struct Link {
     pub framing: Framing,
     /// The last message failed because a transaction was open.
     pub needed_no_transaction: bool,
-    options: ConnectOptions,
+    pub options: ConnectOptions,
 }
 
 impl Link {
@@ -54,9 +54,8 @@ impl Link {
     pub fn ask(&mut self, statements: &[Sql]) -> Result<Vec<Vec<Row>>> {
         let mut answers = vec![Vec::new(); statements.len()];
         self.run(statements, &mut |number, row| {
-            let row = row.iter().map(|value| value.map(str::to_owned)).collect();
             if let Some(rows) = answers.get_mut(number) {
-                rows.push(row);
+                rows.push(owned(row));
             }
             Ok(())
         })?;

@@ -29,7 +29,6 @@ pub struct Postgres {
     /// How many processes may help a statement.
     pub(super) workers: u64,
     config: PostgresConfig,
-    options: ConnectOptions,
     open_another: Box<Opener>,
 }
 
@@ -65,16 +64,8 @@ impl Postgres {
     ) -> Result<Self> {
         let mut link = Link::new(wire, options);
         let (default_zone, workers) = link.set_up(config)?;
-        let (config, options) = (config.clone(), options.clone());
-        Ok(Self {
-            link: link.into(),
-            held: Mutex::default(),
-            default_zone,
-            workers,
-            config,
-            options,
-            open_another,
-        })
+        let (link, config) = (Mutex::new(link), config.clone());
+        Ok(Self { link, held: Mutex::default(), default_zone, workers, config, open_another })
     }
 
     /// Runs even after an interrupt, for a statement that only lets go of something.
@@ -94,7 +85,7 @@ impl Postgres {
         if !is_kept {
             link.let_go(false);
         }
-        let mut other = Link::new((self.open_another)()?, &self.options);
+        let mut other = Link::new((self.open_another)()?, &link.options);
         other.framing.is_pooled = false;
         let done = match other.ask(&facts[..1])?.first() == ours.first() {
             true => other.ask(std::slice::from_ref(statement)).map(drop),

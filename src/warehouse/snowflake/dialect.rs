@@ -65,12 +65,8 @@ impl Dialect for SnowflakeDialect {
     }
 
     fn timestamp_with(&self, precision: u32, zoned: bool) -> Option<DataType> {
-        Some(
-            self.parse_type(&format!(
-                "TIMESTAMP_{}({precision})",
-                if zoned { "TZ" } else { "NTZ" }
-            )),
-        )
+        let zone = if zoned { "TZ" } else { "NTZ" };
+        Some(self.parse_type(&format!("TIMESTAMP_{zone}({precision})")))
     }
 
     fn literal_for(&self, text: &str, data_type: &DataType) -> Sql {

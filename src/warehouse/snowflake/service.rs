@@ -7,6 +7,7 @@ use super::types;
 use crate::definition::TableOptions;
 use crate::error::Result;
 use crate::sql::{Column, DataType, Dialect, Relation, Sql, sql};
+use crate::warehouse::bridge::Fault;
 use crate::warehouse::catalog::{Table, TableKind};
 use crate::warehouse::cloud::{Link, Service};
 use crate::warehouse::ddl::{Comment, commenting};
@@ -30,14 +31,9 @@ impl Service for Snowflake {
     /// Compiling a query needs no running warehouse, as the information schema does. It does not
     /// tell a view from a table.
     fn table(&self, link: &Link, table: &Relation) -> Result<Option<Table>> {
-        match link.describe(&sql!("select * from {table}")) {
-            Ok(columns) => Ok(Some(Table::new(
-                columns.iter().map(|it| self.column(it)).collect(),
-                TableKind::Partitioned,
-            ))),
-            Err(fault) if MISSING.contains(&&*fault.code) => Ok(None),
-            Err(fault) => Err(fault.error),
-        }
+        let described = unless_missing(link.describe(&sql!("select * from {table}")))?;
+        let columns = described.map(|all| all.iter().map(|it| self.column(it)).collect());
+        Ok(columns.map(|columns| Table::new(columns, TableKind::Partitioned)))
     }
 
     fn has_schema(&self, link: &Link, table: &Relation) -> Result<bool> {
@@ -107,17 +103,16 @@ impl Service for Snowflake {
 
 /// `None` if there is no such schema.
 fn shown(link: &Link, beside: &Relation, prefix: &str) -> Result<Option<Vec<String>>> {
-    let (pattern, mut names) = (Sql::literal(&format!("{prefix}%")), Vec::new());
-    let mut keep = |row: &[Option<&str>]| {
-        // After `created_on`.
-        names.extend(row.get(1).copied().flatten().map(str::to_owned));
-        Ok(())
-    };
-    match link.run(
-        &sql!("show terse tables like {pattern} in schema {}", beside.schema_path()),
-        Some(&mut keep),
-    ) {
-        Ok(_) => Ok(Some(names)),
+    let pattern = Sql::literal(&format!("{prefix}%"));
+    let show = sql!("show terse tables like {pattern} in schema {}", beside.schema_path());
+    let Some((_, rows)) = unless_missing(link.fetch(&show))? else { return Ok(None) };
+    // The name comes after `created_on`.
+    Ok(Some(rows.iter().filter_map(|row| row.get(1)?.clone()).collect()))
+}
+
+fn unless_missing<T>(outcome: Result<T, Fault>) -> Result<Option<T>> {
+    match outcome {
+        Ok(found) => Ok(Some(found)),
         Err(fault) if MISSING.contains(&&*fault.code) => Ok(None),
         Err(fault) => Err(fault.error),
     }

@@ -10,7 +10,7 @@ use crate::sql::{Column, Columns, Dialect, Relation, Sql, sql};
 use crate::warehouse::cancel::locked;
 use crate::warehouse::catalog::{Catalog, Look, Seen, Table, TableKind, one_by_one};
 use crate::warehouse::formats::TableFormats;
-use crate::warehouse::session::{Row, Session};
+use crate::warehouse::session::{Row, Session, owned};
 use crate::warehouse::side_by_side::{marked, split};
 
 /// Views are not told from tables: they show by having no snapshots.
@@ -38,7 +38,7 @@ impl Trino {
         let (query, mut rows) =
             (sql!("select *\nfrom {}", Sql::join(parts, "\nfull join ")), vec![]);
         let columns = self.run(&query.text(), &mut |row| {
-            rows.push(row.iter().map(|value| value.map(str::to_owned)).collect::<Row>());
+            rows.push(owned(row));
             Ok(())
         })?;
         Ok(split(&columns, &rows))
