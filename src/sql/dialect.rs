@@ -325,11 +325,8 @@ pub trait Dialect: Sync {
         if self.compares_across_zones() || own.is_instant() == other.is_instant() {
             return time;
         }
-        self.cast_time(
-            &time,
-            own,
-            &self.type_for(PortableType::Timestamp { zoned: other.is_instant() }),
-        )
+        let alike = self.type_for(PortableType::Timestamp { zoned: other.is_instant() });
+        self.cast_time(&time, own, &alike)
     }
 
     /// `cast`, where an instant's date and time of day are those in the connection's zone.

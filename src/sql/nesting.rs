@@ -42,7 +42,7 @@ impl Nesting {
             Self::Map(key, value) => format!("{map}({}, {})", key.spelling(), value.spelling()),
             Self::Struct(fields) => {
                 let field = |Column { name, data_type }: &Column| {
-                    format!("\"{}\" {}", name.name().replace('"', "\"\""), data_type.spelling())
+                    format!("{} {}", Lexis::STANDARD.name(name.name()), data_type.spelling())
                 };
                 format!("{of_fields}({})", fields.iter().map(field).collect::<Vec<_>>().join(", "))
             }

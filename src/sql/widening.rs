@@ -9,11 +9,7 @@ use super::{Column, DataType, Dialect, PortableType, Sql, TypeKind, sql};
 const DOUBLE_DIGITS: u32 = 15;
 
 /// `held` itself where it is enough; `None` where any choice would lose something.
-pub fn common_type(
-    dialect: &'static dyn Dialect,
-    held: &DataType,
-    offered: &DataType,
-) -> Option<DataType> {
+pub fn common_type(dialect: &dyn Dialect, held: &DataType, offered: &DataType) -> Option<DataType> {
     use TypeKind::{Array, Char, Date, Decimal, Enum, Float, Integer, Json, Text, Timestamp};
     if held == offered {
         return Some(held.clone());
@@ -76,11 +72,7 @@ pub fn skipped_time(column: &Column, wider: &DataType) -> Option<Sql> {
 }
 
 /// `held`'s fields, each widened, and then those that only `offered` has.
-fn common_struct(
-    dialect: &'static dyn Dialect,
-    held: &DataType,
-    offered: &DataType,
-) -> Option<DataType> {
+fn common_struct(dialect: &dyn Dialect, held: &DataType, offered: &DataType) -> Option<DataType> {
     let mut fields = fields_of(dialect, held)?;
     for (name, data_type) in fields_of(dialect, offered)? {
         let is_same =
@@ -96,20 +88,13 @@ fn common_struct(
 }
 
 /// Each name keeps the engine's own quoting, so that a struct that needs no change is spelt as before.
-fn fields_of<'a>(
-    dialect: &'static dyn Dialect,
-    of: &'a DataType,
-) -> Option<Vec<(&'a str, DataType)>> {
+fn fields_of<'a>(dialect: &dyn Dialect, of: &'a DataType) -> Option<Vec<(&'a str, DataType)>> {
     let inside = of.spelling().strip_prefix("STRUCT(")?.strip_suffix(')')?;
     let typed = |text| field(text).map(|(name, spelling)| (name, dialect.parse_type(spelling)));
     split_list(inside, Lexis::STANDARD).into_iter().map(typed).collect()
 }
 
-fn common_map(
-    dialect: &'static dyn Dialect,
-    held: &DataType,
-    offered: &DataType,
-) -> Option<DataType> {
+fn common_map(dialect: &dyn Dialect, held: &DataType, offered: &DataType) -> Option<DataType> {
     let parts = |of: &DataType| dialect.nesting_of(of).filter(|_| of.spelling().starts_with("MAP"));
     let (Nesting::Map(key, value), Nesting::Map(its_key, its_value)) =
         (parts(held)?, parts(offered)?)
@@ -122,11 +107,7 @@ fn common_map(
 }
 
 /// Inside a struct or a map, a cast that depends on the zone could not be undone in another.
-fn common_part(
-    dialect: &'static dyn Dialect,
-    held: &DataType,
-    offered: &DataType,
-) -> Option<DataType> {
+fn common_part(dialect: &dyn Dialect, held: &DataType, offered: &DataType) -> Option<DataType> {
     common_type(dialect, held, offered)
         .filter(|common| common.element().is_instant() == held.element().is_instant())
 }
@@ -145,7 +126,7 @@ fn digits(number: &DataType) -> Option<(u32, u32)> {
     }
 }
 
-fn double_for(dialect: &'static dyn Dialect, exact: &DataType) -> Option<DataType> {
+fn double_for(dialect: &dyn Dialect, exact: &DataType) -> Option<DataType> {
     let (whole, scale) = digits(exact)?;
     (whole + scale <= DOUBLE_DIGITS).then(|| dialect.type_for(PortableType::Double))
 }

@@ -42,7 +42,7 @@ impl Token {
         }
     }
 
-    pub fn name(&self, dialect: &'static dyn Dialect) -> Option<Ident> {
+    pub fn name(&self, dialect: &dyn Dialect) -> Option<Ident> {
         match &self.kind {
             TokenKind::Word(word) => Some(dialect.unquoted(word)),
             TokenKind::QuotedName(name) => Some(Ident::new(name)),
@@ -116,12 +116,7 @@ pub fn tokenize(text: &str, lexis: Lexis) -> Result<Vec<Token>> {
 }
 
 /// `text`, a column's name or an expression, reading the column `new` wherever it read `old`.
-pub fn with_name_replaced(
-    text: &str,
-    dialect: &'static dyn Dialect,
-    old: &Ident,
-    new: &Ident,
-) -> String {
+pub fn with_name_replaced(text: &str, dialect: &dyn Dialect, old: &Ident, new: &Ident) -> String {
     let (quoted, tokens) =
         (dialect.quote(new), tokenize(text, dialect.lexis()).unwrap_or_default());
     if text == old.name() {
@@ -200,7 +195,7 @@ pub fn split_alias(text: &str, lexis: Lexis) -> Option<(&str, &str)> {
 }
 
 /// The dotted name at the start of `tokens`, which takes up `2 * parts - 1` of them.
-pub fn dotted_name(tokens: &[Token], dialect: &'static dyn Dialect) -> Vec<Ident> {
+pub fn dotted_name(tokens: &[Token], dialect: &dyn Dialect) -> Vec<Ident> {
     let mut parts = Vec::new();
     for pair in tokens.chunks(2) {
         let Some(part) = pair[0].name(dialect) else { break };
@@ -213,7 +208,7 @@ pub fn dotted_name(tokens: &[Token], dialect: &'static dyn Dialect) -> Vec<Ident
 }
 
 /// The table that all of `tokens` name.
-pub fn relation_named(tokens: &[Token], dialect: &'static dyn Dialect) -> Option<Relation> {
+pub fn relation_named(tokens: &[Token], dialect: &dyn Dialect) -> Option<Relation> {
     let mut parts = dotted_name(tokens, dialect);
     if parts.len() > 3 || tokens.len() + 1 != 2 * parts.len() {
         return None;

@@ -44,7 +44,7 @@ pub fn is_pure_expression(text: &str, dialect: &dyn Dialect) -> bool {
 }
 
 /// Whether `query` is `select .. from table [where ..]`, with nothing but pure expressions.
-pub fn is_pure_reading(query: &str, table: &Ident, dialect: &'static dyn Dialect) -> bool {
+pub fn is_pure_reading(query: &str, table: &Ident, dialect: &dyn Dialect) -> bool {
     let tokens = tokenize(query, dialect.lexis()).unwrap_or_default();
     let Some(from) = tokens.iter().position(|token| token.is("from")) else { return false };
     let ([select, values @ ..], [_, rest @ ..]) = tokens.split_at(from) else { return false };
