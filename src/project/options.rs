@@ -49,9 +49,9 @@ pub(super) fn log(options: &LoadOptions, level: LogLevel, text: &str) {
 }
 
 pub(super) fn warn(options: &LoadOptions, warning: &Error) {
-    log(
-        options,
-        LogLevel::Warning,
-        &[vec![warning.message()], warning.hints()].concat().join("; "),
-    );
+    log(options, LogLevel::Warning, &one_line(warning));
+}
+
+pub(super) fn one_line(warning: &Error) -> String {
+    [vec![warning.message()], warning.hints()].concat().join("; ")
 }

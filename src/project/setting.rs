@@ -50,7 +50,7 @@ impl Setting {
         Error::usage(format!("`{}` {complaint}", self.name)).at(self.at.clone())
     }
 
-    fn locate(&self, error: Error) -> Error {
+    pub fn locate(&self, error: Error) -> Error {
         error.context(format!("in `{}`", self.name)).at(self.at.clone())
     }
 
@@ -246,6 +246,16 @@ impl Fields {
 
     pub fn flag(&self, name: &str) -> Result<Option<bool>> {
         self.read(name, Setting::flag)
+    }
+
+    pub fn choice<T: Copy>(&self, name: &str, choices: &[(&str, T)]) -> Result<Option<T>> {
+        self.read(name, |setting| setting.choice(choices))
+    }
+
+    /// The first of these settings whose value Python would call true.
+    pub fn first_true(&self, names: &[&str]) -> Result<Option<Setting>> {
+        let given = names.iter().map(|name| self.get(name)).collect::<Result<Vec<_>>>()?;
+        Ok(given.into_iter().flatten().find(|setting| setting.lazy_value().is_true()))
     }
 
     pub fn items(&self, name: &str) -> Result<Vec<Setting>> {

@@ -1,8 +1,9 @@
 //! Paths and URLs in a profile, and the secrets in them.
 
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use crate::error::{Error, Result, listed};
+use crate::error::Error;
 
 /// A URL as the fields of a profile.
 pub type UrlFields = Vec<(String, String)>;
@@ -16,33 +17,10 @@ pub fn locate(path: &str, root: &Path) -> PathBuf {
     in_home.or(here).unwrap_or_else(|| root.join(path))
 }
 
-/// A server's URL, which looks like `example` and may have `parameters`.
-pub fn server_url_fields(text: &str, example: &str, parameters: &[&str]) -> Result<UrlFields> {
-    register_credentials(text);
-    let url = url::Url::parse(text).map_err(|error| {
-        Error::usage(format!("--url is not a valid URL: {error}"))
-            .hint(format!("write {example}, with any of @ : / ? # in the password percent-encoded"))
-    })?;
-    let parts = [
-        ("host", url.host_str().map(|host| decoded(host.trim_matches(['[', ']'])))),
-        ("port", url.port().map(|port| port.to_string())),
-        ("user", Some(decoded(url.username()))),
-        ("password", url.password().map(decoded)),
-        ("database", Some(decoded(url.path().trim_start_matches('/')))),
-    ];
-    let given = |(name, value): (&str, Option<String>)| {
-        Some((name.to_owned(), value.filter(|it| !it.is_empty())?))
-    };
-    let mut fields: Vec<_> = parts.into_iter().filter_map(given).collect();
-    for (name, value) in url.query_pairs() {
-        if !parameters.contains(&&*name) {
-            return Err(Error::usage(format!("--url has an unknown parameter `{name}`"))
-                .suggest(&name, parameters)
-                .hint(format!("it takes {}", listed(parameters))));
-        }
-        fields.push((name.into(), value.into()));
-    }
-    Ok(fields)
+/// For a server's URL, which should look like `example`.
+pub fn invalid_url(cause: impl Display, example: &str) -> Error {
+    Error::usage(format!("--url is not a valid URL: {cause}"))
+        .hint(format!("write {example}, with any of @ : / ? # in the password percent-encoded"))
 }
 
 /// Masks the password in a URL or in a `key=value` connection string.

@@ -46,11 +46,11 @@ fn check(definition: &Definition, config: &Fields) -> Result<()> {
             .at(definition.origin.of("persist_docs"))
             .hint("run the snapshot inside `dbt build`, which applies them"));
     }
-    let by_ingestion = config.fields("partition_by")?.get("time_ingestion_partitioning")?;
-    if let Some(setting) = by_ingestion.filter(|it| it.lazy_value().is_true()) {
+    let partition_by = config.fields("partition_by")?;
+    if let Some(setting) = partition_by.first_true(&["time_ingestion_partitioning"])? {
         return Err(setting.error("does not work for a snapshot").hint("partition by a column"));
     }
-    cloud::check(&BigQueryDialect, definition).and_then(|()| cloud::check_is_native(config))
+    cloud::check(&BigQueryDialect, definition, config)
 }
 
 fn table_properties(config: &Fields) -> Result<Vec<(String, String)>> {

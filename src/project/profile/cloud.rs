@@ -30,7 +30,7 @@ fn needs_dbt() -> Error {
 }
 
 /// Refuses what neither can do.
-pub fn check(dialect: &dyn Dialect, definition: &Definition) -> Result<()> {
+pub fn check(dialect: &dyn Dialect, definition: &Definition, config: &Fields) -> Result<()> {
     let settings = &definition.settings;
     let (setting, way_out) = if settings.scd_id_hash == ScdIdHash::Blake3 {
         (
@@ -45,7 +45,7 @@ pub fn check(dialect: &dyn Dialect, definition: &Definition) -> Result<()> {
             "run the snapshot inside `dbt build`, which applies them; or grant in a post-hook",
         )
     } else {
-        return Ok(());
+        return check_is_native(config);
     };
     Err(unavailable(dialect, setting).at(definition.origin.of(setting)).hint(way_out))
 }
@@ -55,7 +55,7 @@ pub fn unavailable(dialect: &dyn Dialect, setting: &str) -> Error {
 }
 
 /// Refuses the table formats and catalogs that are not the warehouse's own.
-pub fn check_is_native(config: &Fields) -> Result<()> {
+fn check_is_native(config: &Fields) -> Result<()> {
     let format = config
         .get("table_format")?
         .filter(|it| !it.text().is_ok_and(|name| name.eq_ignore_ascii_case("default")));

@@ -82,11 +82,6 @@ fn database(fields: &Fields) -> Result<Option<String>> {
     Ok(Some(fields.text("database")?.unwrap_or(from_path)))
 }
 
-fn dbts_field(fields: &Fields) -> Result<Option<Setting>> {
-    let given = DBTS_FIELDS.map(|name| fields.get(name)).into_iter().collect::<Result<Vec<_>>>()?;
-    Ok(given.into_iter().flatten().find(|setting| setting.lazy_value().is_true()))
-}
-
 fn attaches_dbts_scheme(fields: &Fields) -> Result<bool> {
     let path = |attachment: &Setting| attachment.fields()?.text("path");
     let paths = fields.items("attach")?.iter().map(path).collect::<Result<Vec<_>>>()?;
@@ -94,7 +89,7 @@ fn attaches_dbts_scheme(fields: &Fields) -> Result<bool> {
 }
 
 fn needs_dbt(fields: &Fields) -> Result<bool> {
-    Ok(dbts_field(fields)?.is_some()
+    Ok(fields.first_true(&DBTS_FIELDS)?.is_some()
         || file(fields)?.as_deref().is_some_and(has_scheme)
         || attaches_dbts_scheme(fields)?)
 }
@@ -123,7 +118,7 @@ fn is_local(path: &str) -> bool {
 }
 
 fn connection(fields: &Fields, root: &Path) -> Result<ConnectionConfig> {
-    if let Some(setting) = dbts_field(fields)? {
+    if let Some(setting) = fields.first_true(&DBTS_FIELDS)? {
         return Err(setting.error("needs dbt-duckdb's Python code, and no dbt was found"));
     }
     let path = file(fields)?;

@@ -24,7 +24,6 @@ use super::variables::{Renderer, env_var};
 use super::yaml::{self, Yaml};
 use crate::error::{Error, Location, Result, listed};
 use crate::sql::Dialect;
-use crate::warehouse::ConnectionConfig;
 
 const PROFILES_FILE: &str = "profiles.yml";
 const DEFAULT_WAREHOUSE: &str = "warehouse.duckdb";
@@ -163,26 +162,17 @@ impl Profile {
         Ok(Self { target, former_flags: None, name, adapter, fields })
     }
 
-    pub fn connection(&self, root: &Path, via_dbt: bool) -> Result<ConnectionConfig> {
-        borrowing::connection(self.adapter, &self.fields, &self.target.schema, root, via_dbt)
-    }
-
     /// Jinja's `target`.
     pub fn jinja_target(&self) -> Value {
         let target = &self.target;
         let public =
             self.fields.iter().filter(|it| self.adapter.public_fields.contains(&&*it.name));
         let public = public.map(|setting| (setting.name.as_str(), setting.lazy_value()));
-        let place = |name| {
-            [("database", target.database.as_deref()), ("schema", Some(&*target.schema))]
-                .into_iter()
-                .find(|it| it.0 == name)
-        };
-        let aliases = self
-            .adapter
-            .aliases
-            .iter()
-            .filter_map(|(alias, name)| Some((*alias, place(*name)?.1.into())));
+        let aliases = self.adapter.aliases.iter().filter_map(|&(alias, name)| match name {
+            "database" => Some((alias, target.database.as_deref().into())),
+            "schema" => Some((alias, Value::from(&target.schema))),
+            _ => None,
+        });
         dict(public.chain(aliases).chain([
             ("name", Value::from(&target.name)),
             ("target_name", Value::from(&target.name)),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::adapter::{Adapter, SnapshotRules};
-use super::address::{UrlFields, decoded, locate, register_credentials};
+use super::address::{UrlFields, decoded, invalid_url, locate, register_credentials};
 use crate::error::{Error, Result};
 use crate::project::setting::{Fields, Setting};
 use crate::warehouse::{ConnectionConfig, PostgresConfig, PostgresDialect};
@@ -54,6 +54,8 @@ const PROFILE_PARAMETERS: [&str; 12] = [
     "sslrootcert",
     "application_name",
 ];
+
+const URL_EXAMPLE: &str = "postgres://user:password@host:port/database";
 
 /// What a URL takes besides libpq's parameters.
 const OWN_PARAMETERS: [&str; 5] = ["schema", "threads", "role", "search_path", "retries"];
@@ -142,12 +144,12 @@ fn host_and_port(server: &str) -> Result<(&str, &str)> {
         return Ok((host, port));
     }
     // Not echoed, since it may be the start of a password.
-    Err(invalid_url("invalid port number"))
+    Err(invalid_url("invalid port number", URL_EXAMPLE))
 }
 
 fn url_parameter(pair: &str) -> Result<(String, String)> {
     let (name, value) =
-        pair.split_once('=').ok_or_else(|| invalid_url("a parameter has no value"))?;
+        pair.split_once('=').ok_or_else(|| invalid_url("a parameter has no value", URL_EXAMPLE))?;
     let (name, value) = (decoded(name), decoded(value));
     match (name.as_str(), value.as_str()) {
         ("ssl", "true") | ("requiressl", "1") => Ok(("sslmode".into(), "require".into())),
@@ -161,12 +163,6 @@ fn url_parameter(pair: &str) -> Result<(String, String)> {
 
 fn known() -> impl Iterator<Item = &'static str> {
     PostgresConfig::PARAMETERS.into_iter().map(|(name, _)| name).chain(OWN_PARAMETERS)
-}
-
-fn invalid_url(cause: &str) -> Error {
-    Error::usage(format!("--url is not a valid URL: {cause}")).hint(
-        "write postgres://user:password@host:port/database, with any of @ : / ? # in the password percent-encoded",
-    )
 }
 
 #[cfg(test)]

@@ -12,10 +12,7 @@ pub const ADAPTER: Adapter = Adapter {
     snapshots: SnapshotRules {
         // A policy could hide rows from a run, and would not cover the journal.
         refused_settings: &["catalog", "catalog_name", "external_volume", "row_access_policy"],
-        check: |definition, config| {
-            cloud::check(&SnowflakeDialect, definition)
-                .and_then(|()| cloud::check_is_native(config))
-        },
+        check: |definition, config| cloud::check(&SnowflakeDialect, definition, config),
         table_properties,
         routing: |config| cloud::routing(config, ["query_tag", "snowflake_warehouse"]),
         ..SnapshotRules::PLAIN

@@ -7,9 +7,9 @@ use minijinja::value::ValueKind;
 use url::Url;
 
 use super::adapter::Adapter;
-use super::address::{locate, server_url_fields};
+use super::address::{UrlFields, decoded, invalid_url, locate, register_credentials};
 use super::trino_snapshot::{RULES, routing};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, listed};
 use crate::project::setting::{Fields, Setting};
 use crate::secrets::register_password;
 use crate::warehouse::{ConnectionConfig, TrinoConfig, TrinoDialect, TrinoLogin, TrinoTrust};
@@ -20,24 +20,7 @@ pub const ADAPTER: Adapter = Adapter {
     aliases: &[("catalog", "database"), ("pass", "password")],
     public_fields: &["method", "host", "port", "user", "cert", "prepared_statements_enabled"],
     default_schema: "default",
-    url_fields: |url| {
-        let mut fields = server_url_fields(
-            url,
-            "trino://user:password@host:port/catalog/schema",
-            &URL_PARAMETERS,
-        )?;
-        let path = fields.iter_mut().find(|(name, _)| name == "database");
-        if let Some((_, path)) = path
-            && let Some((catalog, schema)) = path.clone().split_once('/')
-        {
-            catalog.clone_into(path);
-            fields.extend((!schema.is_empty()).then(|| ("schema".to_owned(), schema.to_owned())));
-        }
-        let has = |wanted| fields.iter().any(|(name, value)| name == wanted && !value.is_empty());
-        let method = [("jwt_token", "jwt"), ("password", "ldap")].into_iter().find(|it| has(it.0));
-        fields.extend(method.map(|(_, method)| ("method".to_owned(), method.to_owned())));
-        Ok(fields)
-    },
+    url_fields,
     database: |fields| fields.text("database"),
     connection,
     needs_dbt: |fields| Ok(fields.text("method")?.is_some_and(|it| DBTS_METHODS.contains(&&*it))),
@@ -68,6 +51,36 @@ enum Method {
     None,
     Password,
     Token,
+}
+
+fn url_fields(text: &str) -> Result<UrlFields> {
+    register_credentials(text);
+    let url = Url::parse(text)
+        .map_err(|error| invalid_url(error, "trino://user:password@host:port/catalog/schema"))?;
+    let path = decoded(url.path().trim_start_matches('/'));
+    let (catalog, schema) = path.split_once('/').unwrap_or((&path, ""));
+    let parts = [
+        ("host", decoded(url.host_str().unwrap_or_default().trim_matches(['[', ']']))),
+        ("port", url.port().map(|port| port.to_string()).unwrap_or_default()),
+        ("user", decoded(url.username())),
+        ("password", decoded(url.password().unwrap_or_default())),
+    ];
+    let given = parts.into_iter().filter(|(_, value)| !value.is_empty());
+    let mut fields: UrlFields = given.map(|(name, value)| (name.to_owned(), value)).collect();
+    fields.extend((!path.is_empty()).then(|| ("database".to_owned(), catalog.to_owned())));
+    for (name, value) in url.query_pairs() {
+        if !URL_PARAMETERS.contains(&&*name) {
+            return Err(Error::usage(format!("--url has an unknown parameter `{name}`"))
+                .suggest(&name, URL_PARAMETERS)
+                .hint(format!("it takes {}", listed(URL_PARAMETERS))));
+        }
+        fields.push((name.into(), value.into()));
+    }
+    fields.extend((!schema.is_empty()).then(|| ("schema".to_owned(), schema.to_owned())));
+    let has = |wanted| fields.iter().any(|(name, value)| name == wanted && !value.is_empty());
+    let method = [("jwt_token", "jwt"), ("password", "ldap")].into_iter().find(|it| has(it.0));
+    fields.extend(method.map(|(_, method)| ("method".to_owned(), method.to_owned())));
+    Ok(fields)
 }
 
 fn connection(fields: &Fields, root: &Path) -> Result<ConnectionConfig> {
@@ -150,7 +163,7 @@ struct Address {
 fn address(fields: &Fields) -> Result<Address> {
     let host = required(fields, "host")?;
     let port = fields.read("port", Setting::number)?;
-    let https = fields.read("http_scheme", |it| it.choice(&[("http", false), ("https", true)]))?;
+    let https = fields.choice("http_scheme", &[("http", false), ("https", true)])?;
     let Some((scheme, rest)) = host.split_once("://") else {
         return Ok(Address { host, port, https });
     };

@@ -9,8 +9,6 @@ use crate::project::properties::Entry;
 use crate::project::setting::{Fields, Setting};
 use crate::sql::Relation;
 
-const STRATEGIES: [&str; 2] = ["timestamp", "check"];
-
 /// The settings that dbt knows for a snapshot, whether or not they matter here.
 const KNOWN: [&str; 40] = [
     "strategy",
@@ -89,19 +87,16 @@ impl DbtConfig<'_> {
         }
         let error = Error::usage(format!("the snapshot `{}` has no `{name}`", self.name));
         let mut beside = self.entries.iter().flat_map(|entry| entry.yaml.entries());
-        Err(
-            match beside
-                .find(|(key, _)| *key == name || (*key != "config" && is_near(key, "config")))
-            {
-                Some((key, misplaced)) if key == name => {
-                    error.at(misplaced.at()).hint("move it under `config:`")
-                }
-                Some((key, misspelt)) => {
-                    error.at(misspelt.at()).hint(format!("write `config` for `{key}`"))
-                }
-                None => error.hint(format!("add it to the config, as in `{name}: {example}`")),
-            },
-        )
+        let is_near_config = |key| key != "config" && is_near(key, "config");
+        Err(match beside.find(|(key, _)| *key == name || is_near_config(*key)) {
+            Some((key, misplaced)) if key == name => {
+                error.at(misplaced.at()).hint("move it under `config:`")
+            }
+            Some((key, misspelt)) => {
+                error.at(misspelt.at()).hint(format!("write `config` for `{key}`"))
+            }
+            None => error.hint(format!("add it to the config, as in `{name}: {example}`")),
+        })
     }
 
     /// With no table options yet. `ours` is `meta.dimsnap`.
@@ -112,7 +107,7 @@ impl DbtConfig<'_> {
         Ok(Definition {
             name: self.name.to_owned(),
             table,
-            key: self.key()?,
+            key: self.required("unique_key", "id")?.filled_list()?,
             settings: settings::read(ours, &strategy, hard_deletes)?,
             strategy,
             hard_deletes,
@@ -125,22 +120,13 @@ impl DbtConfig<'_> {
         })
     }
 
-    fn key(&self) -> Result<Vec<String>> {
-        self.required("unique_key", "id")?.filled_list()
-    }
-
     /// The strategy's name too, since a custom one has only a placeholder.
     pub fn strategy(&self) -> Result<(String, Strategy)> {
-        if let Some(setting) = self.fields.get("materialized")? {
-            setting.choice(&[("snapshot", ())])?;
-        }
-        let setting = self.required("strategy", "check")?;
-        let name = setting.filled()?;
+        self.fields.choice("materialized", &[("snapshot", ())])?;
+        let name = self.required("strategy", "check")?.filled()?;
         let strategy = match name.as_str() {
             "timestamp" => {
-                if let Some(columns) =
-                    self.fields.get("check_cols")?.filter(|it| it.lazy_value().is_true())
-                {
+                if let Some(columns) = self.fields.first_true(&["check_cols"])? {
                     return Err(columns
                         .error("has no effect under the `timestamp` strategy")
                         .hint("remove it, or use `strategy: check`"));
@@ -161,9 +147,7 @@ impl DbtConfig<'_> {
 
     fn hard_deletes(&self) -> Result<HardDeletes> {
         let modes = [HardDeletes::Ignore, HardDeletes::Invalidate, HardDeletes::NewRecord];
-        let mode = self
-            .fields
-            .read("hard_deletes", |it| it.choice(&modes.map(|mode| (mode.name(), mode))))?;
+        let mode = self.fields.choice("hard_deletes", &modes.map(|mode| (mode.name(), mode)))?;
         match (mode, self.fields.get("invalidate_hard_deletes")?) {
             (Some(_), Some(legacy)) => {
                 Err(legacy.error("cannot be set together with `hard_deletes`").hint("remove it"))
@@ -217,16 +201,6 @@ impl DbtConfig<'_> {
         warnings.extend(near_ours.map(|setting| ignored(setting).hint("did you mean `dimsnap`?")));
         warnings
     }
-}
-
-pub fn unknown_strategy(name: &str) -> Error {
-    Error::usage(format!("there is no strategy `{name}`"))
-        .suggest(name, STRATEGIES)
-        .hint("use `timestamp` or `check`")
-}
-
-pub fn is_built_in(strategy: &str) -> bool {
-    STRATEGIES.contains(&strategy)
 }
 
 fn check_columns(setting: &Setting) -> Result<CheckColumns> {

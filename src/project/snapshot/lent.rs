@@ -12,6 +12,7 @@ use super::support::check_settings;
 use super::{HookPhase, Snapshot};
 use crate::error::{Error, Location, Result};
 use crate::project::config::Config;
+use crate::project::options::one_line;
 use crate::project::profile::adapter_named;
 use crate::project::setting::Setting;
 use crate::project::text::{after_comments, user_sql};
@@ -108,14 +109,13 @@ impl LentNode {
         }
         let header = fields.text("sql_header")?.filter(|it| !after_comments(it).is_empty());
         let has_clock = CLOCKS.iter().any(|name| overridden(name).is_some());
-        let line = |warning: &Error| [vec![warning.message()], warning.hints()].concat().join("; ");
         Ok(Lent {
             dialect,
             files,
             query: user_sql(self.query.trim().trim_end_matches(';'))?,
             header: header.as_deref().map(user_sql).transpose()?,
             clock: has_clock.then(|| Sql::expression(self.clock.trim())),
-            warnings: dbt.misspellings(&config.meta).iter().map(line).collect(),
+            warnings: dbt.misspellings(&config.meta).iter().map(one_line).collect(),
             snapshot: Snapshot {
                 unique_id: self.unique_id.clone(),
                 path: self.path.clone(),

@@ -45,10 +45,8 @@ pub fn read(fields: &Fields, strategy: &Strategy, hard_deletes: HardDeletes) -> 
         change_log,
         check_exclude_cols: fields.read("check_exclude_cols", Setting::texts)?.unwrap_or_default(),
         on_duplicate: on_duplicate(fields, strategy, change_log)?,
-        on_late: fields.read("on_late", |it| it.choice(&on_late))?.unwrap_or_default(),
-        on_new_column: fields
-            .read("on_new_column", |it| it.choice(&on_new_column))?
-            .unwrap_or_default(),
+        on_late: fields.choice("on_late", &on_late)?.unwrap_or_default(),
+        on_new_column: fields.choice("on_new_column", &on_new_column)?.unwrap_or_default(),
         max_deleted: fields.read("max_deleted", limit)?,
         max_changed: fields.read("max_changed", limit)?,
         first_valid_from: fields.read("first_valid_from", time_expression)?,
@@ -56,7 +54,7 @@ pub fn read(fields: &Fields, strategy: &Strategy, hard_deletes: HardDeletes) -> 
         deleted_when: fields.read("deleted_when", Setting::filled)?,
         lookback: fields.read("lookback", duration)?,
         timezone: fields.read("timezone", timezone)?,
-        scd_id_hash: fields.read("scd_id_hash", |it| it.choice(&hashes))?.unwrap_or_default(),
+        scd_id_hash: fields.choice("scd_id_hash", &hashes)?.unwrap_or_default(),
         retention: retention(&fields.fields("retention")?)?,
         protect: fields.flag("protect")? == Some(true),
         indexed: fields.flag("indexed")? == Some(true),
@@ -144,8 +142,7 @@ pub fn time_expression(setting: &Setting) -> Result<String> {
 }
 
 fn duration(setting: &Setting) -> Result<TimeDelta> {
-    parse_duration(&setting.text()?)
-        .map_err(|error| error.context(format!("in `{}`", setting.name)).at(setting.at.clone()))
+    parse_duration(&setting.text()?).map_err(|error| setting.locate(error))
 }
 
 fn timezone(setting: &Setting) -> Result<String> {

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::dbt_config::{is_built_in, unknown_strategy};
 use crate::definition::Definition;
 use crate::error::{Error, Result};
 use crate::project::Project;
@@ -11,18 +10,23 @@ use crate::project::node::Node;
 use crate::project::profile::Adapter;
 use crate::project::setting::Fields;
 
+const STRATEGIES: [&str; 2] = ["timestamp", "check"];
+
 pub const LEAVE_TO_DBT: &str =
     "run this snapshot with dbt alone, by setting `enabled: false` under `meta.dimsnap`";
 
 impl Project {
     /// Refuses a strategy that no macro defines: that is a mistake, not a difference from dbt.
     pub(super) fn check_strategy_exists(&self, node: &Arc<Node>, strategy: &str) -> Result<()> {
-        let (package, name) =
-            strategy.split_once('.').map_or((None, strategy), |(a, b)| (Some(a), b));
         let scope = Scope::of_node(self, node, Phase::Parse);
-        let is_custom = package.is_some()
-            || scope.find_macro(None, &format!("snapshot_{name}_strategy"))?.is_some();
-        if is_built_in(strategy) || is_custom { Ok(()) } else { Err(unknown_strategy(strategy)) }
+        let is_custom = strategy.contains('.')
+            || scope.find_macro(None, &format!("snapshot_{strategy}_strategy"))?.is_some();
+        if is_custom || STRATEGIES.contains(&strategy) {
+            return Ok(());
+        }
+        Err(Error::usage(format!("there is no strategy `{strategy}`"))
+            .suggest(strategy, STRATEGIES)
+            .hint("use `timestamp` or `check`"))
     }
 
     pub(super) fn check_support(
@@ -43,7 +47,7 @@ pub fn check_settings(
     fields: &Fields,
     strategy: &str,
 ) -> Result<()> {
-    if !is_built_in(strategy) {
+    if !STRATEGIES.contains(&strategy) {
         return Err(Error::usage(format!("dimsnap cannot run the custom strategy `{strategy}`"))
             .at(definition.origin.of("strategy"))
             .hint(format!(
@@ -67,10 +71,7 @@ pub fn check_settings(
 
 /// Settings with which an adapter would create another table than dimsnap does.
 fn check_table_settings(adapter: &Adapter, fields: &Fields) -> Result<()> {
-    let mut of_adapter = None;
-    for name in adapter.snapshots.refused_settings {
-        of_adapter = of_adapter.or(fields.get(name)?.filter(|it| it.lazy_value().is_true()));
-    }
+    let of_adapter = fields.first_true(adapter.snapshots.refused_settings)?;
     let is_enforced = fields.fields("contract")?.flag("enforced")? == Some(true);
     let contract = fields.get("contract")?.filter(|_| is_enforced);
     match contract.or(of_adapter) {
