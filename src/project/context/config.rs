@@ -12,9 +12,10 @@ use crate::project::jinja::{Arguments, JinjaResult, entries, invalid, unknown_me
 pub struct ConfigObject(pub Arc<Scope>);
 
 impl ConfigObject {
+    /// The node's configuration, which is still being gathered while it is parsed.
     fn settings(&self) -> JinjaResult<Option<Value>> {
-        let kind = self.0.node.as_ref().map_or("", |node| node.kind.name());
-        Ok(self.0.config()?.map(|config| config.to_value(kind)))
+        let (Some(node), Some(_)) = (&self.0.node, self.0.executing()) else { return Ok(None) };
+        Ok(Some(self.0.project.config(node)?.to_value(node.kind.name())))
     }
 }
 

@@ -7,8 +7,9 @@ use minijinja::{State, Value};
 
 use super::{Scope, lazily};
 use crate::error::{Error, Result};
-use crate::project::jinja::{JinjaResult, Macro, MacroSet, Macros};
+use crate::project::jinja::{JinjaResult, Macro, MacroSet, Macros, macros_in};
 use crate::project::package::{Folders, Package};
+use crate::project::text::FileText;
 
 const DBT: &str = "dbt";
 
@@ -19,11 +20,14 @@ pub fn macros_of(packages: &[Arc<Package>], of_adapter: &'static str) -> Macros 
         let owned = Arc::clone(package);
         macros.add(&package.name, move || read_macros(&owned));
     }
-    macros
-        .add(DBT, move || MacroSet::built_in(DBT, &[include_str!("dbt.sql"), of_adapter].concat()));
+    macros.add(DBT, move || built_in(DBT, &[include_str!("dbt.sql"), of_adapter].concat()));
     // For when that package is not installed.
-    macros.add("dbt_utils", || MacroSet::built_in("dbt_utils", include_str!("dbt_utils.sql")));
+    macros.add("dbt_utils", || built_in("dbt_utils", include_str!("dbt_utils.sql")));
     macros
+}
+
+fn built_in(package: &str, text: &str) -> Result<MacroSet> {
+    macros_in(package, &FileText { path: package.into(), text: text.into(), flaw: None }, true)
 }
 
 fn read_macros(package: &Package) -> Result<MacroSet> {
@@ -34,7 +38,7 @@ fn read_macros(package: &Package) -> Result<MacroSet> {
     let mut set = MacroSet::default();
     for file in package.files(Folders::MACROS)?.into_iter().chain(generic_tests) {
         if file.has_extension(&["sql"]) {
-            set.add_file(&package.name, &package.read_file(&file.path))?;
+            set.extend(macros_in(&package.name, &package.read_file(&file.path), false)?);
         }
     }
     Ok(set)
@@ -62,7 +66,7 @@ impl Scope {
         if found.is_none()
             && self
                 .find_macro(Some(package), &format!("default__{name}"))?
-                .is_some_and(|it| it.is_built_in())
+                .is_some_and(|it| it.is_built_in)
         {
             found = Some(self.dispatch(name, Some(package))?);
         }
@@ -109,13 +113,10 @@ impl Scope {
     pub(super) fn unknown_macro(&self, package: Option<&str>, name: &str) -> Error {
         let macros = &self.project.0.macros;
         let visible = self.visible_packages();
-        let sets = package
-            .as_ref()
-            .map_or(&visible[..], std::slice::from_ref)
-            .iter()
-            .filter_map(|it| macros.of(it).ok()?);
+        let packages = package.as_ref().map_or(&visible[..], std::slice::from_ref);
+        let sets = packages.iter().filter_map(|it| macros.of(it).ok()?);
         let known =
-            sets.flat_map(MacroSet::names).map(|known| known.trim_start_matches("default__"));
+            sets.flat_map(MacroSet::keys).map(|known| known.trim_start_matches("default__"));
         let qualified = package.map_or(name.to_owned(), |package| format!("{package}.{name}"));
         let error = Error::usage(format!("there is no macro `{qualified}`")).suggest(name, known);
         match package {

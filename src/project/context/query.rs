@@ -24,7 +24,7 @@ pub fn function_named(scope: &Arc<Scope>, name: &str) -> Option<Value> {
                 .named("caller")
                 .ok_or_else(|| invalid("`statement` needs a {% call %} block"))?;
             if owned.executing().is_some() {
-                let table = run(&owned, &jinja::call_body(state, caller)?)?;
+                let table = run(&owned, &caller.call(state, &[])?.to_string())?;
                 let result = dict([
                     ("data", table.get_attr("rows")?),
                     ("table", table),

@@ -1,7 +1,6 @@
 //! What one rendering of a template knows, and what it has done.
 
 use crate::error::{Error, Result};
-use crate::project::config::Config;
 use crate::project::jinja::{Arguments, JinjaResult, function};
 use crate::project::node::Node;
 use crate::project::package::Package;
@@ -113,15 +112,6 @@ impl Scope {
         }
     }
 
-    /// The node's configuration, which is still being gathered while it is parsed.
-    pub(super) fn config(&self) -> Result<Option<&Config>> {
-        self.node
-            .as_ref()
-            .filter(|_| self.executing().is_some())
-            .map(|node| self.project.config(node))
-            .transpose()
-    }
-
     /// What `ref()` or `source()` gives.
     pub fn relation(&self, reference: &Reference) -> Result<Value> {
         let project = &self.project;
@@ -137,9 +127,7 @@ impl Scope {
             other == reference || (node.is_some() && node == node_of(other, project.root_package()))
         });
         Ok(Value::from_object(match (stand_in, reference) {
-            (Some((_, table)), _) => {
-                TemplateRelation::for_table(self.project.target().dialect, table)
-            }
+            (Some((_, table)), _) => TemplateRelation::for_table(project.target().dialect, table),
             (None, Reference::Source { source, table }) => {
                 project.source_relation(&project.find_source(source, table, &self.package)?)?
             }

@@ -55,6 +55,11 @@ impl<'a> Arguments<'a> {
         self.optional(position, name).map(|value| value.as_i64().ok_or_else(wrong)).transpose()
     }
 
+    /// A length or a count, where a negative one is zero.
+    pub fn size(&self, position: usize, name: &str, default: i64) -> JinjaResult<usize> {
+        Ok(usize::try_from(self.integer(position, name)?.unwrap_or(default)).unwrap_or(0))
+    }
+
     pub fn flag(&self, position: usize, name: &str) -> bool {
         self.given(position, name).is_some_and(Value::is_true)
     }

@@ -109,11 +109,8 @@ fn converted(value: &Value, kind: ValueKind, wanted: &str) -> JinjaResult {
 }
 
 fn truncate(text: &str, arguments: &Arguments<'_>) -> JinjaResult {
-    let size = |position, name, default| -> JinjaResult<usize> {
-        Ok(usize::try_from(arguments.integer(position, name)?.unwrap_or(default)).unwrap_or(0))
-    };
-    let length = size(0, "length", 255)?;
-    if text.chars().count() <= length.saturating_add(size(3, "leeway", 5)?) {
+    let length = arguments.size(0, "length", 255)?;
+    if text.chars().count() <= length.saturating_add(arguments.size(3, "leeway", 5)?) {
         return Ok(text.into());
     }
     let end = arguments.optional_text(2, "end").unwrap_or_else(|| "...".to_owned());

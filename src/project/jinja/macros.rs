@@ -2,7 +2,6 @@
 //! stops only its callers.
 
 use std::collections::HashMap;
-use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use indexmap::IndexMap;
@@ -50,65 +49,42 @@ pub struct Macro {
     pub at: Location,
     template: String,
     source: Result<String>,
-    is_built_in: bool,
+    pub is_built_in: bool,
 }
 
-/// One package's macros.
-#[derive(Default)]
-pub struct MacroSet {
-    macros: HashMap<String, Arc<Macro>>,
-}
+/// Macros by name.
+pub type MacroSet = HashMap<String, Arc<Macro>>;
 
-impl MacroSet {
-    pub fn built_in(package: &str, text: &str) -> Result<Self> {
-        let file = FileText { path: Path::new(package).into(), text: text.into(), flaw: None };
-        let mut set = Self::default();
-        set.add(package, &file, true)?;
-        Ok(set)
+/// Generic tests and materializations get the names that dbt gives them.
+pub fn macros_in(package: &str, file: &FileText, is_built_in: bool) -> Result<MacroSet> {
+    let mut macros = MacroSet::new();
+    let (mut line, mut counted) = (1, 0);
+    for block in blocks(file, &["macro", "test", "materialization"])? {
+        let (Some(name), tokens) = (block.name(), &block.opening.tokens) else { continue };
+        line += line_at(&file.text[counted..], tokens[1].end() - counted) - 1;
+        counted = tokens[1].end();
+        let at = Location::new(&file.path, Some(line));
+        let name = match tokens[0].text {
+            "test" => format!("test_{name}"),
+            "materialization" => {
+                let adapter = tokens.get(5).filter(|_| tokens[3].text == "adapter");
+                let adapter = adapter.and_then(|token| token.string()).unwrap_or("default");
+                format!("materialization_{name}_{adapter}")
+            }
+            _ => name.to_owned(),
+        };
+        let unclosed =
+            || Error::usage(format!("the macro `{name}` is never closed")).at(at.clone());
+        let source = file.exact().and_then(|text| {
+            let end = block.closing.as_ref().ok_or_else(unclosed)?.tokens[0].start;
+            // Under its own name, a macro's calls to itself would bypass `Macro::call`.
+            Ok(format!("{{% macro imported_macro{}endmacro %}}", &text[counted..end]))
+        });
+        let template = template_name(&format!("{package}.{name}"), &at);
+        let found = Macro { name: name.clone(), at, template, source, is_built_in };
+        macros.insert(name, Arc::new(found));
     }
-
-    pub fn add_file(&mut self, package: &str, file: &FileText) -> Result<()> {
-        self.add(package, file, false)
-    }
-
-    /// Generic tests and materializations get the names that dbt gives them.
-    fn add(&mut self, package: &str, file: &FileText, is_built_in: bool) -> Result<()> {
-        let (mut line, mut counted) = (1, 0);
-        for block in blocks(file, &["macro", "test", "materialization"])? {
-            let (Some(name), tokens) = (block.name(), &block.opening.tokens) else { continue };
-            line += line_at(&file.text[counted..], tokens[1].end() - counted) - 1;
-            counted = tokens[1].end();
-            let at = Location::new(&file.path, Some(line));
-            let name = match tokens[0].text {
-                "test" => format!("test_{name}"),
-                "materialization" => {
-                    let adapter = tokens.get(5).filter(|_| tokens[3].text == "adapter");
-                    let adapter = adapter.and_then(|token| token.string()).unwrap_or("default");
-                    format!("materialization_{name}_{adapter}")
-                }
-                _ => name.to_owned(),
-            };
-            let unclosed =
-                || Error::usage(format!("the macro `{name}` is never closed")).at(at.clone());
-            let source = file.exact().and_then(|text| {
-                let end = block.closing.as_ref().ok_or_else(unclosed)?.tokens[0].start;
-                // Under its own name, a macro's calls to itself would bypass `Macro::call`.
-                Ok(format!("{{% macro imported_macro{}endmacro %}}", &text[counted..end]))
-            });
-            let template = template_name(&format!("{package}.{name}"), &at);
-            let found = Macro { name: name.clone(), at, template, source, is_built_in };
-            self.macros.insert(name, Arc::new(found));
-        }
-        Ok(())
-    }
-
-    pub fn get(&self, name: &str) -> Option<&Arc<Macro>> {
-        self.macros.get(name)
-    }
-
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.macros.keys().map(String::as_str)
-    }
+    Ok(macros)
 }
 
 type LazySet = LazyLock<Result<MacroSet>, Box<dyn FnOnce() -> Result<MacroSet> + Send>>;
@@ -144,10 +120,6 @@ impl Macros {
 }
 
 impl Macro {
-    pub fn is_built_in(&self) -> bool {
-        self.is_built_in
-    }
-
     fn imported(&self, state: &mut State<'_, '_>) -> JinjaResult {
         if !calls(state).imported.contains_key(&self.template) {
             let import = calls(state).imported.get("").cloned().unwrap_or_default();

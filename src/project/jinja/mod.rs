@@ -23,14 +23,14 @@ use minijinja::{AutoEscape, Environment, Value};
 
 pub use arguments::{Arguments, function};
 pub use datetime::{instant, parse_time};
-pub use macros::{Macro, MacroSet, Macros};
+pub use macros::{Macro, MacroSet, Macros, macros_in};
 
 use super::text::Code;
 use crate::error::Result;
 use depth::Depth;
 pub use errors::{JinjaResult, invalid, unknown_method};
 use errors::{cause, explain, template_name};
-pub use values::{call_body, dict, entries};
+pub use values::{dict, entries};
 
 use depth::MAX_STEPS;
 
@@ -39,9 +39,7 @@ static PLAIN: LazyLock<Jinja> = LazyLock::new(|| {
     environment.set_auto_escape_callback(|_| AutoEscape::None);
     environment.set_formatter(strings::print);
     environment.set_fuel(Some(MAX_STEPS));
-    environment.set_unknown_method_callback(|state, value, method, arguments| {
-        strings::call_method(state, value, method, arguments)
-    });
+    environment.set_unknown_method_callback(strings::call_method);
     collections::register(&mut environment);
     filters::register(&mut environment);
     functions::register(&mut environment);

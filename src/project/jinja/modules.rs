@@ -121,16 +121,13 @@ impl Object for Pattern {
         let text = arguments.required(usize::from(method == "sub"), "string")?;
         charge_printed(state, text, SEARCHED)?;
         let text = text.to_string();
-        let limit = |position, name| -> JinjaResult<usize> {
-            Ok(usize::try_from(arguments.integer(position, name)?.unwrap_or(0)).unwrap_or(0))
-        };
         Ok(match method {
             "sub" => {
                 let replacement = replacement(&arguments.text(0, "repl")?);
                 state.consume_fuel((text.len() * replacement.len() / 64) as u64)?;
-                regex.replacen(&text, limit(2, "count")?, replacement).into()
+                regex.replacen(&text, arguments.size(2, "count", 0)?, replacement).into()
             }
-            "split" => match limit(1, "maxsplit")? {
+            "split" => match arguments.size(1, "maxsplit", 0)? {
                 0 => regex.split(&text).collect(),
                 limit => regex.splitn(&text, limit.saturating_add(1)).collect(),
             },

@@ -68,7 +68,7 @@ fn string_method(
 ) -> JinjaResult<Option<Value>> {
     let part = || arguments.text(0, "sub");
     let padding = |default: &str| -> JinjaResult<(usize, String)> {
-        let width = usize::try_from(arguments.integer(0, "width")?.unwrap_or(0)).unwrap_or(0);
+        let width = arguments.size(0, "width", 0)?;
         state.consume_fuel(width as u64)?;
         let filler = arguments.optional_text(1, "fillchar").unwrap_or_else(|| default.to_owned());
         Ok((width.saturating_sub(text.chars().count()), filler.chars().take(1).collect()))

@@ -1,7 +1,6 @@
 //! Making and taking apart the values of templates.
 
-use super::errors::JinjaResult;
-use minijinja::{State, Value};
+use minijinja::Value;
 
 /// A dict, from its names and values.
 pub fn dict<K: Into<Value>>(entries: impl IntoIterator<Item = (K, Value)>) -> Value {
@@ -12,9 +11,4 @@ pub fn dict<K: Into<Value>>(entries: impl IntoIterator<Item = (K, Value)>) -> Va
 pub fn entries(value: &Value) -> Vec<(Value, Value)> {
     let map = value.as_object().filter(|_| value.kind() == minijinja::value::ValueKind::Map);
     map.and_then(|map| map.try_iter_pairs()).into_iter().flatten().collect()
-}
-
-/// Runs the body of a `{% call %}` block.
-pub fn call_body(state: &mut State<'_, '_>, caller: &Value) -> JinjaResult<String> {
-    Ok(caller.call(state, &[])?.to_string())
 }

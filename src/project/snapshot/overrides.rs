@@ -93,7 +93,7 @@ impl Project {
         }
         let ours = scope.find_macro(Some(self.name()), OUR_MACRO)?.map(|it| it.at.path.clone());
         for (package, name) in wanted {
-            let found = scope.find_macro(package, &name)?.filter(|it| !it.is_built_in());
+            let found = scope.find_macro(package, &name)?.filter(|it| !it.is_built_in);
             if let Some(found) = found.filter(|it| Some(&it.at.path) != ours.as_ref()) {
                 return Err(cannot_follow(&name, found.at.clone()));
             }
