@@ -180,12 +180,12 @@ impl Project {
         context: &RenderContext,
     ) -> Result<TestKind> {
         let scope = Scope::of_node(self, node, Phase::Execute(context.clone()));
-        let mut arguments = Vec::new();
+        let dialect = self.target().dialect;
+        let mut arguments = Fields::default();
         for setting in request.arguments.iter() {
             let value = render_argument(&setting.unrendered().value()?, setting, &scope)?;
-            arguments.push(Setting::from_value(&setting.name, value, setting.at.clone()));
+            arguments.insert(Setting::from_value(&setting.name, value, setting.at.clone()));
         }
-        let arguments = Fields::from_iter(arguments);
         let missing = |name: &str| request.entry.yaml.error(format!("the test has no `{name}`"));
         let argument = |name: &str| arguments.get(name)?.ok_or_else(|| missing(name));
         let column = || request.column.clone().ok_or_else(|| missing("column_name"));
@@ -207,8 +207,7 @@ impl Project {
             },
             "relationships" if !is_overridden => {
                 let to = argument("to")?;
-                let relation = TemplateRelation::of(&to.value()?)
-                    .and_then(|it| it.table(self.target().dialect));
+                let relation = TemplateRelation::of(&to.value()?).and_then(|it| it.table(dialect));
                 let to =
                     relation.ok_or_else(|| to.error("must be the ref or source of a table"))?;
                 TestKind::Relationships { column: column()?, to, field: argument("field")?.text()? }
@@ -216,19 +215,13 @@ impl Project {
             "dbt_utils.unique_combination_of_columns" => {
                 let mut columns = argument("combination_of_columns")?.texts()?;
                 if arguments.flag("quote_columns")? == Some(true) {
-                    columns = columns
-                        .into_iter()
-                        .map(|column| self.target().dialect.quote(&Ident::new(column)))
-                        .collect();
+                    columns = columns.iter().map(|it| dialect.quote(&Ident::new(it))).collect();
                 }
                 TestKind::Unique { columns }
             }
             _ => {
                 let mut model = match &context.this {
-                    Some(table) => Value::from_object(TemplateRelation::for_table(
-                        self.target().dialect,
-                        table,
-                    )),
+                    Some(table) => Value::from_object(TemplateRelation::for_table(dialect, table)),
                     None => scope.relation(&Reference::named(&node.name))?,
                 };
                 if let Some(filter) = request.config.fields.text("where")? {

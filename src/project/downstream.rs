@@ -18,12 +18,9 @@ impl Project {
     /// The enabled models and other snapshots that read any of `snapshots`, directly or not.
     pub fn downstream_of(&self, snapshots: &[&str]) -> Result<Downstream> {
         let (nodes, mut found) = (&self.catalog()?.nodes, Downstream::default());
-        for position in self.descendants(snapshots)? {
-            let (node, config) = (&nodes[position], self.config(&nodes[position]).ok());
-            if config.is_some_and(|config| !config.is_enabled().unwrap_or(true)) {
-                continue;
-            }
-            let how = config.and_then(|config| config.fields.text("materialized").ok().flatten());
+        let descendants = self.descendants(snapshots)?.into_iter().map(|position| &nodes[position]);
+        for node in descendants.filter(|node| self.may_be_enabled(node)) {
+            let how = self.materialized(node).unwrap_or_default();
             match (node.kind, how.as_deref()) {
                 (NodeKind::Snapshot, _) if !snapshots.contains(&node.name.as_str()) => {
                     found.snapshots.insert(node.name.clone());

@@ -18,10 +18,6 @@ pub struct Findings {
     pub near_misses: Vec<Error>,
 }
 
-fn at(file: &FileText, offset: usize) -> Location {
-    Location::new(&file.path, Some(line_at(&file.text, offset)))
-}
-
 impl Findings {
     pub fn read_blocks(&mut self, package: &Arc<Package>, file: &PackageFile) {
         let source = package.read_file(&file.path);
@@ -60,7 +56,8 @@ impl Findings {
         let tags = tags(&source.text);
         let mistake = |message: &str, tag: &Tag<'_>| {
             let hint = "put the snapshot between {% snapshot NAME %} and {% endsnapshot %}";
-            Error::usage(message).at(at(source, tag.range.start)).hint(hint)
+            let line = line_at(&source.text, tag.range.start);
+            Error::usage(message).at(Location::new(&source.path, Some(line))).hint(hint)
         };
         if let Some(flaw) = &source.flaw {
             self.broken.push(flaw.clone());

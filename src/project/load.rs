@@ -19,10 +19,10 @@ impl Project {
         let root = find_root(options.project_dir.as_deref())?;
         let outer_variables = Variables::outer(options.vars.as_deref(), &root)?;
         let before_profile = Renderer::new(outer_variables.clone());
-        let package = Package::root(&root, &before_profile)?;
+        let mut package = Package::root(&root, &before_profile)?;
         let profile = Profile::load(options, &package, &before_profile)?;
         let renderer = before_profile.with("target", profile.jinja_target());
-        let package = package.with_renderer(&renderer);
+        package.renderer = renderer.clone();
         let target_path = match &options.target_path {
             Some(path) => root.join(path),
             None => root.join(package.text("target-path")?.as_deref().unwrap_or("target")),
@@ -31,10 +31,11 @@ impl Project {
         let in_project = package.file.as_ref().map_or(Ok(None), |file| file.map("flags"))?;
         let flags = Flags::read(in_project, profile.former_flags.as_ref(), &renderer, &warn)?;
         let dependencies = package.dependencies(&renderer, &warn)?;
-        let allows_extensions = flags.is_on("allow_jinja_file_extensions");
-        let packages = [package].into_iter().chain(dependencies);
-        let packages: Vec<_> =
-            packages.map(|it| Arc::new(it.allowing_jinja_extensions(allows_extensions))).collect();
+        let packages = [package].into_iter().chain(dependencies).map(|mut package| {
+            package.allows_jinja_extensions = flags.is_on("allow_jinja_file_extensions");
+            Arc::new(package)
+        });
+        let packages: Vec<_> = packages.collect();
         let macros = Arc::new(context::macros_of(&packages, profile.adapter.macros));
         Ok(Self(Arc::new(Loaded {
             options: options.clone(),

@@ -7,7 +7,6 @@ use minijinja::Value;
 use super::context::{Phase, Scope};
 use super::node::{Node, NodeKind};
 use super::relation::{Part, TemplateRelation};
-use super::setting::Fields;
 use super::{Project, cached};
 use crate::error::{Error, Result};
 use crate::sql::{Ident, Relation};
@@ -74,15 +73,11 @@ impl Project {
     /// `name` in the target's schema, which is also what `this` is while a node is parsed.
     pub(super) fn default_relation(&self, name: &str) -> Result<TemplateRelation> {
         let target = self.target();
-        let mut relation = TemplateRelation::new(
-            target.dialect,
-            target.database.as_deref(),
-            Some(&target.schema),
-            Some(name),
-        );
-        let quoting = self.root_package().setting("quoting")?;
-        relation
-            .apply_quoting(&quoting.map_or(Ok(Fields::default()), |quoting| quoting.fields())?)?;
+        let names = [target.database.clone(), Some(target.schema.clone()), Some(name.to_owned())];
+        let mut relation = TemplateRelation::new(target.dialect, names);
+        if let Some(quoting) = self.root_package().setting("quoting")? {
+            relation.apply_quoting(&quoting.fields()?)?;
+        }
         Ok(relation)
     }
 }

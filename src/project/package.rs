@@ -1,10 +1,10 @@
 //! `dbt_project.yml`, of the root project and of each package.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::setting::Setting;
-use super::text::{FileText, files_under};
+use super::text::{FileText, covers, files_under, without_dot};
 use super::variables::Renderer;
 use super::yaml::{self, Yaml};
 use crate::error::{Error, Location, Result};
@@ -24,7 +24,7 @@ pub struct Package {
     /// For the values of `file`.
     pub renderer: Renderer,
     /// Whether `x.sql.j2` counts as `x.sql`.
-    allows_jinja_extensions: bool,
+    pub allows_jinja_extensions: bool,
     /// Each pattern, and whether it ignores what it matches or, after `!`, takes it back.
     ignored: Vec<(glob::Pattern, bool)>,
 }
@@ -121,14 +121,6 @@ impl Package {
         })
     }
 
-    pub fn with_renderer(self, renderer: &Renderer) -> Self {
-        Self { renderer: renderer.clone(), ..self }
-    }
-
-    pub fn allowing_jinja_extensions(self, allows_jinja_extensions: bool) -> Self {
-        Self { allows_jinja_extensions, ..self }
-    }
-
     pub fn yaml(&self, key: &str) -> Option<&Yaml> {
         self.file.as_ref()?.get(key)
     }
@@ -149,8 +141,7 @@ impl Package {
     pub fn files(&self, kind: Folders) -> Result<Vec<PackageFile>> {
         let mut files = Vec::new();
         for folder in self.folders(kind)? {
-            let parts = Path::new(&folder).components();
-            let folder: PathBuf = parts.filter(|part| *part != Component::CurDir).collect();
+            let folder = without_dot(Path::new(&folder));
             for inner_path in files_under(&self.folder.join(&folder))? {
                 let path = folder.join(&inner_path);
                 if !self.is_ignored(&path) {
@@ -170,15 +161,8 @@ impl Package {
     }
 
     fn is_ignored(&self, path: &Path) -> bool {
-        let options =
-            glob::MatchOptions { require_literal_separator: true, ..glob::MatchOptions::new() };
-        let matches = |pattern: &glob::Pattern| {
-            path.ancestors().any(|it| pattern.matches_path_with(it, options))
-        };
-        self.ignored
-            .iter()
-            .rfind(|(pattern, _)| matches(pattern))
-            .is_some_and(|(_, ignores)| *ignores)
+        let last_match = self.ignored.iter().rfind(|(pattern, _)| covers(pattern, path));
+        last_match.is_some_and(|(_, ignores)| *ignores)
     }
 
     pub fn read_file(&self, path: &Path) -> FileText {

@@ -7,13 +7,13 @@ use minijinja::Value;
 use super::config::Config;
 use super::context::{Phase, Scope};
 use super::jinja::blocks;
-use super::jinja::lexer::{Token, all_tags, tags};
+use super::jinja::lexer::{all_tags, tags};
 use super::node::{Node, NodeKind, Parsed};
 use super::properties::Entry;
 use super::setting::Setting;
 use super::text::Code;
 use super::{Project, Reference, cached};
-use crate::error::{Error, Location, Result};
+use crate::error::{Error, Result};
 
 impl Project {
     /// What the node refers to, in order and without repeats.
@@ -62,9 +62,17 @@ impl Project {
         Ok(entries)
     }
 
+    /// Enabled, or too broken to tell.
+    pub(super) fn may_be_enabled(&self, node: &Arc<Node>) -> bool {
+        self.config(node).and_then(Config::is_enabled).unwrap_or(true)
+    }
+
+    pub(super) fn materialized(&self, node: &Arc<Node>) -> Result<Option<String>> {
+        self.config(node)?.fields.text("materialized")
+    }
+
     pub(super) fn is_ephemeral(&self, node: &Arc<Node>) -> Result<bool> {
-        let materialized = || self.config(node)?.fields.text("materialized");
-        Ok(node.kind == NodeKind::Model && materialized()?.as_deref() == Some("ephemeral"))
+        Ok(node.kind == NodeKind::Model && self.materialized(node)?.as_deref() == Some("ephemeral"))
     }
 
     fn parsed<'a>(&self, node: &'a Arc<Node>) -> &'a Parsed {
@@ -117,27 +125,23 @@ impl Project {
                 }
             }
         }
-        let setting =
-            |(name, value): (String, Value)| Setting::from_value(&name, value, locate(code, &name));
         Parsed {
-            config: outcome.map(|_| seen.config.into_iter().map(setting).collect()),
+            config: outcome.map(|_| located(seen.config, code)),
             references: indexmap::IndexSet::<_>::from_iter(references).into_iter().collect(),
         }
     }
 }
 
-/// Where a `config()` call mentions `name`.
-fn locate(code: &Code, name: &str) -> Location {
-    let tags = tags(&code.text);
-    let tokens = tags
-        .iter()
-        .filter(|tag| tag.calls("config").next().is_some())
-        .flat_map(|tag| tag.tokens.windows(2));
-    let is_key = |pair: &&[Token<'_>]| {
-        pair[0].string().unwrap_or(pair[0].text) == name && matches!(pair[1].text, "=" | ":")
+/// Each setting with the place where a `config()` call mentions it.
+fn located(settings: Vec<(String, Value)>, code: &Code) -> Vec<Setting> {
+    let mut calls = if settings.is_empty() { Vec::new() } else { tags(&code.text) };
+    calls.retain(|tag| tag.calls("config").next().is_some());
+    let setting = |(name, value): (String, Value)| {
+        let key = calls.iter().flat_map(|tag| tag.tokens.windows(2)).find(|pair| {
+            pair[0].string().unwrap_or(pair[0].text) == name && matches!(pair[1].text, "=" | ":")
+        });
+        let at = key.map_or_else(|| code.at.clone(), |pair| code.location_of(pair[0].start));
+        Setting::from_value(&name, value, at)
     };
-    tokens
-        .into_iter()
-        .find(is_key)
-        .map_or_else(|| code.at.clone(), |pair| code.location_of(pair[0].start))
+    settings.into_iter().map(setting).collect()
 }

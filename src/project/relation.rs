@@ -30,6 +30,11 @@ impl Part {
             Self::Identifier => "identifier",
         }
     }
+
+    /// This part's name in a call that starts with `database`, `schema` and `identifier`.
+    pub fn argument(self, arguments: &Arguments<'_>) -> Option<String> {
+        arguments.optional_text(self as usize, self.name())
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -51,36 +56,24 @@ pub struct TemplateRelation {
 }
 
 impl TemplateRelation {
-    pub fn new(
-        dialect: &dyn Dialect,
-        database: Option<&str>,
-        schema: Option<&str>,
-        identifier: Option<&str>,
-    ) -> Self {
-        let name = |text: Option<&str>| Name {
-            text: text.map(str::to_owned),
-            is_quoted: dialect.quotes_relations(),
-            is_included: true,
-        };
-        let names = [database, schema, identifier].map(name);
+    /// `names` are the database, the schema and the identifier.
+    pub fn new(dialect: &dyn Dialect, names: [Option<String>; 3]) -> Self {
+        let is_quoted = dialect.quotes_relations();
+        let names = names.map(|text| Name { text, is_quoted, is_included: true });
         Self { names, kind: None, replacement: None, lexis: dialect.lexis() }
     }
 
     /// Exactly `table`.
     pub fn for_table(dialect: &dyn Dialect, table: &Relation) -> Self {
-        let [database, schema] =
-            [&table.database, &table.schema].map(|it| it.as_ref().map(Ident::name));
-        let mut relation = Self::new(dialect, database, schema, Some(table.name.name()));
+        let names = [table.database.as_ref(), table.schema.as_ref(), Some(&table.name)];
+        let mut relation = Self::new(dialect, names.map(|it| Some(it?.name().to_owned())));
         relation.names.iter_mut().for_each(|name| name.is_quoted = true);
         relation
     }
 
     /// From the arguments `database`, `schema` and `identifier`.
     pub fn from_arguments(dialect: &dyn Dialect, arguments: &Arguments<'_>) -> Self {
-        let [database, schema, identifier] =
-            Part::ALL.map(|part| arguments.optional_text(part as usize, part.name()));
-        let mut relation =
-            Self::new(dialect, database.as_deref(), schema.as_deref(), identifier.as_deref());
+        let mut relation = Self::new(dialect, Part::ALL.map(|part| part.argument(arguments)));
         relation.kind = arguments.optional_text(3, "type");
         relation.change(&entries(&arguments.or_none(usize::MAX, "quote_policy")), |name, on| {
             name.is_quoted = on.is_true()
@@ -132,10 +125,9 @@ impl TemplateRelation {
     pub fn ephemeral(&self) -> Self {
         let name = self.as_expression_name();
         let mut relation = Self { kind: Some("cte".into()), ..self.clone() };
-        Part::ALL
-            .into_iter()
-            .zip([None, None, Some(name.clone())])
-            .for_each(|(part, text)| relation.set(part, text));
+        relation.set(Part::Database, None);
+        relation.set(Part::Schema, None);
+        relation.set(Part::Identifier, Some(name.clone()));
         relation.written_as(name)
     }
 

@@ -41,6 +41,7 @@ impl FileInput {
 }
 
 /// One table of a source.
+#[derive(Default)]
 pub struct Source<'a> {
     pub name: String,
     pub table: String,
@@ -115,6 +116,10 @@ impl Source<'_> {
     }
 }
 
+fn table_in<'a>(source: &Entry<'a>, name: &str) -> Result<Option<Entry<'a>>> {
+    Ok(source.list("tables")?.into_iter().find(|table| table.is_named(name)))
+}
+
 fn last_text(entries: &[Entry<'_>], key: &str) -> Result<Option<String>> {
     entries.iter().rev().find_map(|entry| entry.text(key).transpose()).transpose()
 }
@@ -131,25 +136,14 @@ impl Project {
         let (overrides, mut declared): (Vec<_>, Vec<_>) =
             properties.named("sources", name)?.into_iter().partition(is_override);
         declared.sort_by_key(|entry| self.search_rank(&entry.file.package, from));
-        let mut source = Source {
-            name: name.to_owned(),
-            table: table.to_owned(),
-            config: Config::default(),
-            source_entries: Vec::new(),
-            table_entries: Vec::new(),
-        };
+        let mut source = Source { name: name.into(), table: table.into(), ..Source::default() };
         let mut disabled = None;
         for entry in &declared {
-            let Some(table_entry) = entry.list("tables")?.into_iter().find(|it| it.is_named(table))
-            else {
-                continue;
-            };
+            let Some(table_entry) = table_in(entry, table)? else { continue };
             source.source_entries = [&[*entry], &overrides[..]].concat();
             source.table_entries = vec![table_entry];
             for patch in &overrides {
-                source
-                    .table_entries
-                    .extend(patch.list("tables")?.into_iter().find(|it| it.is_named(table)));
+                source.table_entries.extend(table_in(patch, table)?);
             }
             let (package, mut config) = (&entry.file.package, Config::default());
             let fqn = entry.file.file.fqn(package, &[name, table]);
@@ -184,16 +178,16 @@ impl Project {
 
     /// The table that the source would be if it had no `external_location`.
     pub(super) fn source_table(&self, source: &Source<'_>) -> Result<TemplateRelation> {
-        let database = last_text(&source.source_entries, "database")?
-            .or_else(|| self.target().database.clone());
+        let database = last_text(&source.source_entries, "database")?;
         let schema = last_text(&source.source_entries, "schema")?;
         let identifier = last_text(&source.table_entries, "identifier")?;
-        let mut relation = TemplateRelation::new(
-            self.target().dialect,
-            database.as_deref().filter(|name| !name.is_empty()),
-            Some(schema.as_deref().filter(|name| !name.is_empty()).unwrap_or(&source.name)),
-            Some(identifier.as_deref().filter(|name| !name.is_empty()).unwrap_or(&source.table)),
-        );
+        let is_filled = |name: &String| !name.is_empty();
+        let names = [
+            database.or_else(|| self.target().database.clone()).filter(is_filled),
+            schema.filter(is_filled).or_else(|| Some(source.name.clone())),
+            identifier.filter(is_filled).or_else(|| Some(source.table.clone())),
+        ];
+        let mut relation = TemplateRelation::new(self.target().dialect, names);
         // As in dbt, the project's own `quoting` does not reach sources.
         for entry in source.entries() {
             if let Some(quoting) = entry.setting("quoting")? {

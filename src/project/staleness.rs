@@ -40,8 +40,7 @@ impl Project {
                     continue;
                 }
                 seen.push(parent);
-                let how = self.config(&nodes[parent]).and_then(|it| it.fields.text("materialized"));
-                match how.as_ref().map(Option::as_deref) {
+                match self.materialized(&nodes[parent]).as_ref().map(Option::as_deref) {
                     Ok(None | Some("view" | "ephemeral")) => pending.push(parent),
                     _ => stored.push(parent),
                 }

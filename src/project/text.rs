@@ -1,7 +1,7 @@
 //! Finding a project's files and reading them as text.
 
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use crate::error::{Error, Location, Result};
@@ -108,6 +108,18 @@ pub fn files_under(folder: &Path) -> Result<Vec<PathBuf>> {
     }
     files.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
     Ok(files)
+}
+
+/// `path` without a leading `./`.
+pub fn without_dot(path: &Path) -> PathBuf {
+    path.components().filter(|part| *part != Component::CurDir).collect()
+}
+
+/// Whether `pattern` matches the file itself or a folder above it.
+pub fn covers(pattern: &glob::Pattern, file: &Path) -> bool {
+    let options =
+        glob::MatchOptions { require_literal_separator: true, ..glob::MatchOptions::new() };
+    file.ancestors().any(|it| pattern.matches_path_with(it, options))
 }
 
 /// What a template made, if it is within the limits on SQL.

@@ -23,12 +23,9 @@ impl Adapter {
 
     fn get_relation(&self, arguments: &Arguments<'_>) -> Result<Option<TemplateRelation>> {
         let Some(session) = self.0.session()? else { return Ok(None) };
-        let named = TemplateRelation::from_arguments(self.dialect(), arguments);
         let mut relation = self.0.project.default_relation("")?;
-        for (part, name) in
-            Part::ALL.into_iter().zip([named.database(), named.schema(), named.identifier()])
-        {
-            relation.set(part, name.map(str::to_owned));
+        for part in Part::ALL {
+            relation.set(part, part.argument(arguments));
         }
         Ok(session.table(&relation.exact(self.dialect()))?.map(|table| {
             relation.kind =
@@ -94,11 +91,9 @@ impl Object for Adapter {
                 let relation = TemplateRelation::of(arguments.required(0, "relation")?);
                 let relation =
                     relation.ok_or_else(|| invalid("`create_schema` takes a relation"))?;
-                scope
-                    .session()?
-                    .filter(|_| !scope.is_rehearsal())
-                    .map(|session| session.ensure_schema(&relation.exact(self.dialect())))
-                    .transpose()?;
+                if let Some(session) = scope.session()?.filter(|_| !scope.is_rehearsal()) {
+                    session.ensure_schema(&relation.exact(self.dialect()))?;
+                }
                 "".into()
             }
             "execute" => {

@@ -25,11 +25,10 @@ impl Graph {
 
     fn nodes(&self) -> Result<Value> {
         let project = &self.project;
-        let is_enabled =
-            |node: &&Arc<Node>| project.config(node).and_then(|it| it.is_enabled()).unwrap_or(true);
+        let enabled = project.catalog()?.nodes.iter().filter(|node| project.may_be_enabled(node));
         let described =
             |node: &Arc<Node>| (node.unique_id(), lazily(project.describe(node).map(Some)).into());
-        Ok(dict(project.catalog()?.nodes.iter().filter(is_enabled).map(described)))
+        Ok(dict(enabled.map(described)))
     }
 
     fn sources(&self) -> Result<Value> {

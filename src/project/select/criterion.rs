@@ -1,6 +1,6 @@
 //! One term of a selection, such as `2+tag:nightly+`.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use glob::Pattern;
@@ -12,9 +12,11 @@ use crate::project::config::Config;
 use crate::project::node::Node;
 use crate::project::package::{Package, PackageFile};
 use crate::project::source::Source;
+use crate::project::text::{covers, without_dot};
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 enum Method {
+    #[default]
     Fqn,
     Tag,
     Path,
@@ -37,7 +39,22 @@ const METHODS: [(&str, Method); 8] = [
     ("config", Method::Config(Vec::new())),
 ];
 
-#[derive(Clone)]
+impl Method {
+    fn named(name: &str) -> Result<Self> {
+        if let Some(keys) = name.strip_prefix("config.") {
+            return Ok(Self::Config(keys.split('.').map(str::to_owned).collect()));
+        }
+        let found = METHODS.into_iter().find(|(known, _)| *known == name);
+        found.map(|(_, method)| method).ok_or_else(|| {
+            let names = METHODS.map(|(name, _)| name);
+            Error::usage(format!("dimsnap cannot select by `{name}:`"))
+                .suggest(name, names)
+                .hint(format!("it selects by {}", listed(names)))
+        })
+    }
+}
+
+#[derive(Clone, Default)]
 pub struct Criterion {
     pub written: String,
     method: Method,
@@ -79,28 +96,9 @@ impl Criterion {
             None if value.contains(['/', std::path::MAIN_SEPARATOR]) => Method::Path,
             None if is_file => Method::File,
             None => Method::Fqn,
-            Some(method) => match method.strip_prefix("config.") {
-                Some(keys) => Method::Config(keys.split('.').map(str::to_owned).collect()),
-                None => METHODS
-                    .into_iter()
-                    .find(|(name, _)| *name == method)
-                    .map(|(_, it)| it)
-                    .ok_or_else(|| {
-                        let names = METHODS.map(|(name, _)| name);
-                        Error::usage(format!("dimsnap cannot select by `{method}:`"))
-                            .suggest(method, names)
-                            .hint(format!("it selects by {}", listed(names)))
-                    })?,
-            },
+            Some(method) => Method::named(method)?,
         };
-        Ok(Self {
-            written,
-            method,
-            value: value.to_owned(),
-            parents: None,
-            children: None,
-            childrens_parents: false,
-        })
+        Ok(Self { written, method, value: value.to_owned(), ..Self::default() })
     }
 
     pub fn with_childrens_parents(self) -> Self {
@@ -211,14 +209,7 @@ fn matches_source(value: &str, package: &str, source: &Source<'_>) -> bool {
 
 /// The file itself or a folder above it.
 fn matches_path(value: &str, path: &Path, root: &Path) -> bool {
-    let wanted = Path::new(value).strip_prefix(root).unwrap_or(Path::new(value));
-    let wanted: PathBuf =
-        wanted.components().filter(|part| *part != std::path::Component::CurDir).collect();
-    let options =
-        glob::MatchOptions { require_literal_separator: true, ..glob::MatchOptions::new() };
-    let pattern = Pattern::new(&wanted.to_string_lossy()).ok();
-    path.ancestors().any(|it| {
-        it == wanted
-            || pattern.as_ref().is_some_and(|pattern| pattern.matches_path_with(it, options))
-    })
+    let wanted = without_dot(Path::new(value).strip_prefix(root).unwrap_or(Path::new(value)));
+    path.ancestors().any(|it| it == wanted)
+        || Pattern::new(&wanted.to_string_lossy()).is_ok_and(|pattern| covers(&pattern, path))
 }

@@ -46,14 +46,12 @@ impl Selectors {
     fn named(&mut self, name: &str) -> Result<Expression> {
         let names = || self.definitions.iter().map(|(name, _)| name);
         let found = self.definitions.iter().find(|(known, _)| known == name);
-        let definition =
-            found.map(|(_, fields)| fields.get("definition")).transpose()?.flatten().ok_or_else(
-                || {
-                    Error::usage(format!("{SELECTORS_FILE} defines no selector `{name}`"))
-                        .suggest(name, names().filter(|known| *known != name))
-                        .hint(format!("it has {}", listed(names())))
-                },
-            )?;
+        let Some(definition) = found.map_or(Ok(None), |(_, fields)| fields.get("definition"))?
+        else {
+            return Err(Error::usage(format!("{SELECTORS_FILE} defines no selector `{name}`"))
+                .suggest(name, names().filter(|known| *known != name))
+                .hint(format!("it has {}", listed(names()))));
+        };
         self.references += 1;
         if self.open.iter().any(|open| open == name)
             || self.open.len() > 20
@@ -94,12 +92,10 @@ impl Selectors {
                     _ => parts.push(part),
                 }
             }
-            let combine = if operation.name == "union" {
-                Expression::Union
-            } else {
-                Expression::Intersection
-            };
-            combine(self.read_all(&parts)?)
+            match operation.name.as_str() {
+                "union" => Expression::Union(self.read_all(&parts)?),
+                _ => Expression::Intersection(self.read_all(&parts)?),
+            }
         } else {
             self.read_method(definition, &fields)?
         };

@@ -24,10 +24,8 @@ use crate::sql::Relation;
 impl Project {
     /// The enabled snapshots, and those too broken to tell.
     pub fn snapshot_names(&self) -> Result<Vec<String>> {
-        let is_enabled =
-            |node: &&Arc<Node>| self.config(node).and_then(|it| it.is_enabled()).unwrap_or(true);
-        let nodes = self.catalog()?.snapshots().map(|(_, node)| node);
-        let mut names: Vec<_> = nodes.filter(is_enabled).map(|node| node.name.clone()).collect();
+        let enabled = self.catalog()?.snapshots().filter(|(_, node)| self.may_be_enabled(node));
+        let mut names: Vec<_> = enabled.map(|(_, node)| node.name.clone()).collect();
         names.sort();
         names.dedup();
         Ok(names)
