@@ -49,13 +49,11 @@ impl App {
     }
 
     pub fn project(&self) -> Result<Project> {
-        let project = Project::load(&self.load_options())?;
-        console::make_warnings_errors(project.has_flag("warn_error")?);
-        Ok(project)
+        load_project(&self.load_options())
     }
 
-    pub fn fails_fast(&self, project: &Project) -> Result<bool> {
-        Ok(!self.global.no_fail_fast && (self.global.fail_fast || project.has_flag("fail_fast")?))
+    pub fn fails_fast(&self, project: &Project) -> bool {
+        !self.global.no_fail_fast && (self.global.fail_fast || project.has_flag("fail_fast"))
     }
 
     pub fn connect_options(&self, access: Access) -> ConnectOptions {
@@ -104,4 +102,10 @@ pub fn note_dry_run(options: &WriteOptions) {
 /// Names the snapshot in an error.
 pub fn about(name: &str) -> impl Fn(Error) -> Error {
     move |error| error.about(name)
+}
+
+pub fn load_project(options: &LoadOptions) -> Result<Project> {
+    let project = Project::load(options)?;
+    console::make_warnings_errors(project.has_flag("warn_error"));
+    Ok(project)
 }

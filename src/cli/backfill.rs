@@ -62,16 +62,11 @@ pub struct Args {
 }
 
 pub fn run(app: &App, args: &Args) -> Result<()> {
-    let options = RunOptions {
-        write: args.commit.options(),
-        force: args.force,
-        warn_error: console::warnings_are_errors(),
-        files: args.files.options()?,
-        ..RunOptions::default()
-    };
+    let (write, files) = (args.commit.options(), args.files.options()?);
     let mut dumps = Dump::of_files(&args.paths, args.now)?;
-    let Opened { project, snapshot, session } =
-        &app.open(&args.name, access_for(&options.write))?;
+    let Opened { project, snapshot, session } = &app.open(&args.name, access_for(&write))?;
+    let (force, warn_error) = (args.force, console::warnings_are_errors());
+    let options = RunOptions { write, force, warn_error, files, ..RunOptions::default() };
     let task = Task::new(project, snapshot, session, &options);
     if let Some((table, column)) = args.from_table.as_ref().zip(args.date_column.as_ref()) {
         dumps = Dump::of_table(&task, &table_named(project, table)?, column)?;

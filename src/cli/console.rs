@@ -46,6 +46,7 @@ pub fn make_warnings_errors(wanted: bool) {
     WARN_ERROR.fetch_or(wanted, Ordering::Relaxed);
 }
 
+/// The project can ask for that too, so this is known only once it is loaded.
 pub fn warnings_are_errors() -> bool {
     WARN_ERROR.load(Ordering::Relaxed)
 }

@@ -20,13 +20,10 @@ pub struct Args {
 }
 
 pub fn run(app: &App, args: &Args) -> Result<()> {
-    let options = RunOptions {
-        write: args.commit.options(),
-        warn_error: console::warnings_are_errors(),
-        ..RunOptions::default()
-    };
     let name = args.name.clone();
-    let group = app.group(&Chosen::Named(name.clone()), options.write.clone())?;
+    let group = app.group(&Chosen::Named(name.clone()), args.commit.options())?;
+    let (write, warn_error) = (group.options.clone(), console::warnings_are_errors());
+    let options = RunOptions { write, warn_error, ..RunOptions::default() };
     let task = Task::new(&group.project, &group.snapshots[0], &group.session, &options);
     let published = publish::publish(&task, &args.branch).map_err(about(&name))?;
     console::warnings(&name, &published.warnings);

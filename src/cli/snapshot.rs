@@ -102,7 +102,7 @@ pub fn run(app: &App, args: &Args) -> Result<()> {
         (Vec::new(), Ok(()))
     } else {
         let connector = app.connector(&project, access_for(&options.write))?;
-        let (audit, fail_fast) = (args.audit, app.fails_fast(&project)?);
+        let (audit, fail_fast) = (args.audit, app.fails_fast(&project));
         let batch = Batch {
             project: &project,
             snapshots: &snapshots,

@@ -1,11 +1,10 @@
 use std::path::PathBuf;
 
-use super::app::App;
+use super::app::{App, load_project};
 use super::console;
 use super::output::{Field, cell, print_text};
 use crate::error::{Error, Result, counted};
 use crate::fixture::{self, Failure, Verdict};
-use crate::project::Project;
 use crate::warehouse::Access;
 
 const FIELDS: [Field; 4] = [
@@ -41,7 +40,7 @@ pub fn run(app: &App, args: &Args) -> Result<()> {
     if options.url.is_none() && options.target.is_none() {
         options.url = Some(":memory:".to_owned());
     }
-    let project = Project::load(&options)?;
+    let project = load_project(&options)?;
     let fixtures = fixture::find(&project, &args.fixtures)?;
     let connector = app.connector(&project, Access::Trial)?;
     let verdicts = fixture::run(&project, &connector, &fixtures, args.update)?;

@@ -48,9 +48,9 @@ impl Project {
     }
 
     /// Whether `flags` in dbt_project.yml turns `name` on.
-    pub fn has_flag(&self, name: &str) -> Result<bool> {
+    pub fn has_flag(&self, name: &str) -> bool {
         let flags = &self.0.flags;
-        Ok(if name == "warn_error" { flags.makes_all_warnings_errors() } else { flags.is_on(name) })
+        if name == "warn_error" { flags.makes_all_warnings_errors() } else { flags.is_on(name) }
     }
 
     pub fn invocation_id(&self) -> &str {

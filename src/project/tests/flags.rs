@@ -59,18 +59,16 @@ fn flags_are_read_from_their_former_place_in_the_profiles() {
     let former = |sample: Sample| {
         sample.file("profiles.yml", &format!("{PROFILES}config: {{fail_fast: true}}"))
     };
-    assert!(former(Sample::new()).load().has_flag("fail_fast").unwrap());
+    assert!(former(Sample::new()).load().has_flag("fail_fast"));
     assert_has(former(flagged("debug: true")).refusal(), &["profiles.yml:6", "together with"]);
 }
 
 #[test]
 fn one_mistyped_flag_turns_all_off_as_in_dbt_with_a_warning() {
     let sample = flagged("fail_fast: true, use_colors: \"{{ true }}\"");
-    assert!(!sample.load().has_flag("fail_fast").unwrap());
+    assert!(!sample.load().has_flag("fail_fast"));
     assert_has(&logged()[0].1, &["dbt_project.yml:3: `use_colors` is not true or false"]);
-    assert!(
-        flagged("fail_fast: true, of_another_adapter: x").load().has_flag("fail_fast").unwrap()
-    );
+    assert!(flagged("fail_fast: true, of_another_adapter: x").load().has_flag("fail_fast"));
 }
 
 #[test]
@@ -88,7 +86,7 @@ fn warn_error_options_decide_what_a_warning_does() {
         let sample = flagged(&format!("warn_error_options: {{{options}}}"));
         let outcome = sample.render("{{ exceptions.warn('odd') }}").map_err(|it| it.to_string());
         let levels = Vec::from_iter(logged().into_iter().map(|(level, _)| level));
-        (outcome.err(), levels, sample.load().has_flag("warn_error").unwrap())
+        (outcome.err(), levels, sample.load().has_flag("warn_error"))
     };
     assert_eq!(warning("error: [Deprecations]"), (None, vec![LogLevel::Warning], false));
     assert_eq!(warning("error: all"), (None, vec![LogLevel::Warning], true));
