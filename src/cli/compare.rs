@@ -79,7 +79,7 @@ pub fn run(app: &App, args: &Args) -> Result<()> {
         let diff = compare(period)?;
         let may_be_current =
             matches!(period, Period::All) && diff.lacks_nothing() && !diff.is_empty();
-        let rows = warehouse.count(&sql!("select count(*) from {} as expected", expected.rows))?;
+        let rows = warehouse.count_rows(&expected.rows)?;
         Ok((diff, rows, may_be_current && compare(Period::Current)?.is_empty()))
     })?;
     let printed = print(app, &diff);

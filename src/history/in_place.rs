@@ -92,8 +92,7 @@ fn journaled_edits(
         copy.rows
     )
     .parenthesized();
-    let count = |rows: &Sql| store.warehouse.count(&sql!("select count(*) from {rows} as counted"));
-    let count = count(&originals)? + count(&edited)?;
+    let count = store.warehouse.count_rows(&originals)? + store.warehouse.count_rows(&edited)?;
     let entries = Entries(vec![
         (Action::Removed, shape.columns.clone(), originals),
         (Action::Opened, shape.identity(), edited),

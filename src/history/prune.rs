@@ -15,7 +15,7 @@ pub fn prune(writer: &mut Writer<'_>, time: Moment) -> Result<Option<Commit>> {
     let identity = Columns::new(shape.dialect, &on).list();
     let doomed =
         warehouse.stage("pruned", &sql!("select {identity} from {rows} where {is_old}"))?;
-    let count = warehouse.count(&sql!("select count(*) from {doomed}"))?;
+    let count = warehouse.count_rows(&doomed)?;
     if count == 0 {
         return Ok(None);
     }

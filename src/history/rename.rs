@@ -180,7 +180,7 @@ fn gather_values(writer: &mut Writer<'_>, pairs: &[(Ident, Ident)]) -> Result<()
         Replacement::removing(shape.identity(), warehouse.staged("doomed", &doomed)?);
     let rows = sql!("(select {values} from {} as held)", replacement.matches_in(&stored));
     replacement.rows = warehouse.staged("gathered", &rows)?;
-    let count = warehouse.count(&sql!("select count(*) from {}", replacement.rows))?;
+    let count = warehouse.count_rows(&replacement.rows)?;
     let mut entry = Entry::following(head, Operation::Rename);
     entry.message =
         Some(format!("moved the values of {} to the older column", counted(count, "row")));

@@ -82,7 +82,7 @@ impl<'a> Suppressions<'a> {
                 keyed(&source.rows)
             );
             let hits = warehouse.queue_stage("suppressed", &hits)?;
-            if warehouse.count(&sql!("select count(*) from {hits}"))? == 0 {
+            if warehouse.count_rows(&hits)? == 0 {
                 continue;
             }
             self.check_not_renamed(rule, source)?;
@@ -134,7 +134,7 @@ impl<'a> Suppressions<'a> {
             Sql::literal(&blanked),
             self.hashes(rule, keys, &secret)?
         ))?;
-        let count = warehouse.count(&sql!("select count(*) from {staged}"))?;
+        let count = warehouse.count_rows(&staged)?;
         Ok(Addition { table, layout: COLUMNS, query: sql!("select * from {staged}"), count })
     }
 

@@ -1,7 +1,9 @@
 //! Rows of a snapshot, wherever they come from.
 
 use super::shape::Shape;
+use crate::error::Result;
 use crate::sql::{Sql, sql};
+use crate::warehouse::Warehouse;
 
 /// Rows, and how to read them.
 #[derive(Clone)]
@@ -20,6 +22,11 @@ impl View {
         let values = Sql::lines(shape.values_from(&self.shape.columns));
         let rows = sql!("select\n    {values:4}\nfrom {} as unconverted", self.rows);
         Self { rows: rows.parenthesized(), shape: shape.clone() }
+    }
+
+    pub fn live_rows(&self, warehouse: &dyn Warehouse) -> Result<u64> {
+        let is_live = self.shape.is_live();
+        warehouse.count(&sql!("select count(*) from {} as snapshot where {is_live}", self.rows))
     }
 
     /// The rows with their key parts, `CURRENT`, and the comparable `START`

@@ -131,7 +131,7 @@ fn rows_of_key(rewriter: &Rewriter<'_>, key: &[KeyValue]) -> Result<Sql> {
     );
     let rows = rewriter.stage("own", &rows)?;
     let keys = sql!("(select distinct {} from {rows} as own)", shape.key().list());
-    match rewriter.warehouse.count(&sql!("select count(*) from {keys} as keys"))? {
+    match rewriter.warehouse.count_rows(&keys)? {
         0 => Err(Error::failed("no row has that key").hint("look for it with `query --all --key`")),
         1 => Ok(rows),
         count => Err(Error::failed(format!(

@@ -81,6 +81,11 @@ impl<'a> Columns<'a> {
         Sql::lines(wanted.iter().map(|column| self.value_for(column).named(&column.name)))
     }
 
+    /// Something to select from that has these columns, and is empty.
+    pub fn no_rows(self) -> Sql {
+        sql!("(select {} limit 0)", Columns::new(self.dialect, &[]).converted_to(self.columns))
+    }
+
     /// `rows`, which have these columns, with `wanted` instead.
     pub fn conform(self, rows: &Sql, wanted: &[Column]) -> Sql {
         if self.columns == wanted {

@@ -1,9 +1,11 @@
 //! Running statements on one connection.
 
+use std::fmt::Display;
+
 use super::capabilities::Capabilities;
 use super::options::Routing;
 use crate::error::{Error, Result};
-use crate::sql::{Column, Dialect, Relation, Sql};
+use crate::sql::{Column, Dialect, Relation, Sql, sql};
 
 pub type Row = Vec<Option<String>>;
 pub type RowSink<'a> = dyn FnMut(&[Option<&str>]) -> Result<()> + 'a;
@@ -105,18 +107,12 @@ pub trait Session: Send + Sync {
 
     fn unlock(&self, table: &Relation) -> Result<()>;
 
-    /// Use `Transaction`. This and the next two do nothing where no transaction stays open.
-    fn begin(&self, _isolation: &Isolation) -> Result<()> {
-        Ok(())
-    }
+    /// Use `Transaction`.
+    fn begin(&self, isolation: &Isolation) -> Result<()>;
 
-    fn commit(&self) -> Result<()> {
-        Ok(())
-    }
+    fn commit(&self) -> Result<()>;
 
-    fn rollback(&self) -> Result<()> {
-        Ok(())
-    }
+    fn rollback(&self) -> Result<()>;
 
     fn rows(&self, query: &Sql) -> Result<Vec<Row>> {
         let mut rows = Vec::new();
@@ -139,6 +135,11 @@ pub trait Session: Send + Sync {
 
     fn count(&self, query: &Sql) -> Result<u64> {
         parse_count(self.value(query)?.as_deref())
+    }
+
+    /// `rows` is a table, or a query in brackets.
+    fn count_rows(&self, rows: &dyn Display) -> Result<u64> {
+        self.count(&sql!("select count(*) from {rows} as counted"))
     }
 }
 

@@ -22,7 +22,7 @@ impl Batch {
     /// Gives their table the columns that they need, and makes them count from `commit` on.
     pub fn prepare(store: Store<'_>, commit: &mut Commit, rows: Sql) -> Result<Option<Self>> {
         let (warehouse, version, table) = (store.warehouse, commit.version, store.events_table());
-        let count = warehouse.count(&sql!("select count(*) from {rows} as counted"))?;
+        let count = warehouse.count_rows(&rows)?;
         if count == 0 {
             return Ok(None);
         }

@@ -80,10 +80,7 @@ impl Protocol for ByIntent<'_> {
     ) -> Result<()> {
         let planned = match commit.operation == Operation::Publish || commit.state.rules.change_log
         {
-            true => standing
-                .store
-                .warehouse
-                .count(&sql!("select count(*) from {rows} as first_rows"))?,
+            true => standing.store.warehouse.count_rows(rows)?,
             false => commit.counts.inserted,
         };
         standing.token = Some(Token::Snapshots(self.seen(standing)?));

@@ -157,8 +157,5 @@ fn is_restored(store: Store<'_>, state: &State, edit: &Edit) -> Result<bool> {
         "select {values} from {rows} as given\nexcept\nselect {values} from {}",
         store.table()
     );
-    Ok(store
-        .warehouse
-        .count(&sql!("select count(*) from {} as missing", missing.parenthesized()))?
-        == 0)
+    Ok(store.warehouse.count_rows(&missing.parenthesized())? == 0)
 }

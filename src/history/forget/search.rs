@@ -131,8 +131,7 @@ impl Search<'_> {
     }
 
     fn nothing(&self, columns: &[Column]) -> Sql {
-        let nulls = Columns::new(self.wide.shape.dialect, &[]).converted_to(columns);
-        sql!("(select {nulls} limit 0)")
+        Columns::new(self.wide.shape.dialect, columns).no_rows()
     }
 
     fn stage_keys(&self, parts: Vec<Sql>) -> Result<Relation> {

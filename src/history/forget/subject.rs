@@ -135,7 +135,7 @@ impl<'a> Subject<'a> {
         }
         let values = warehouse.stage("known", &self.values_in(holders, &columns))?;
         let is_out_of_reach = !columns.iter().all(|column| table.columns().has(&column.name))
-            && warehouse.count(&sql!("select count(*) from {values}"))? == 0;
+            && warehouse.count_rows(&values)? == 0;
         self.others.push(OtherKey { columns, values, is_out_of_reach });
         Ok(())
     }

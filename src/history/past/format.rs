@@ -3,7 +3,7 @@
 use super::versions::Versions;
 use crate::history::log::Commit;
 use crate::history::view::View;
-use crate::sql::{Columns, sql};
+use crate::sql::Columns;
 
 /// The rows of a commit on main, if the format still has its snapshot.
 pub fn rows_at(versions: &Versions<'_>, commit: &Commit) -> Option<View> {
@@ -18,10 +18,7 @@ pub fn rows_at(versions: &Versions<'_>, commit: &Commit) -> Option<View> {
             let (rows, columns) = versions.with_todays_names(first.version, rows, columns);
             Columns::new(shape.dialect, &columns).conform(&rows, &shape.columns)
         }
-        None => {
-            let nulls = Columns::new(shape.dialect, &[]).converted_to(&shape.columns);
-            sql!("(select {nulls} limit 0)")
-        }
+        None => shape.columns().no_rows(),
     };
     Some(View { shape: shape.clone(), rows })
 }

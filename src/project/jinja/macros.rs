@@ -52,8 +52,8 @@ pub struct Macro {
     pub is_built_in: bool,
 }
 
-/// Macros by name.
-pub type MacroSet = HashMap<String, Arc<Macro>>;
+/// Macros by name, in the order in which they were read, so that a hint is the same every time.
+pub type MacroSet = IndexMap<String, Arc<Macro>>;
 
 /// Generic tests and materializations get the names that dbt gives them.
 pub fn macros_in(package: &str, file: &FileText, is_built_in: bool) -> Result<MacroSet> {

@@ -11,12 +11,11 @@ use crate::rewrite::Rewrite;
 use crate::rewrite::change_log::ChangeLog;
 use crate::run::observe::Context;
 use crate::run::task::Task;
-use crate::sql::{Columns, Sql, sql};
+use crate::sql::{Sql, sql};
 
 pub fn first_events(context: &Context<'_>, events: &Events, zone: &str) -> Result<Proposal> {
     let (shape, mut entry, dated) = (context.shape(), first_entry(context, zone), dated(context));
-    let nulls = Columns::new(shape.dialect, &[]).converted_to(&shape.columns);
-    let nothing = View { shape: shape.clone(), rows: sql!("(select {nulls} limit 0)") };
+    let nothing = View { shape: shape.clone(), rows: shape.columns().no_rows() };
     let (rewriter, compared) =
         (&observed::rewriter(context, nothing)?, &observed::compared(context));
     review(context, &dated)?;
@@ -53,22 +52,14 @@ pub fn later_events(
         0 => Rewrite::default(),
         _ => log.apply(&observed::observations(context, rewriter, &unseen)?)?,
     };
-    let count =
-        |rows: Sql| context.warehouse.count(&sql!("select count(*) from {rows} as counted"));
-    let live = || {
-        count(sql!(
-            "(select 1 as one from {} as snapshot where {})",
-            table.rows,
-            table.shape.is_live()
-        ))
-    };
+    let (warehouse, live) = (context.warehouse, || table.live_rows(context.warehouse));
     let (counts, live_rows) = (rewrite.counts, target.live_rows.map_or_else(live, Ok)?);
     *unchanged = live_rows.saturating_sub(counts.updated + counts.deleted);
     if !task.options.force {
         guards::check_limits(context.settings, counts, live_rows)?;
     }
-    let remembers = || rewrite.remembered.clone().map_or(Ok(0), count).map(|count| count > 0);
-    if !rewrite.changes_rows() && !is_worth_a_commit && !remembers()? {
+    let remembered = || rewrite.remembered.as_ref().map_or(Ok(0), |it| warehouse.count_rows(it));
+    if !rewrite.changes_rows() && !is_worth_a_commit && remembered()? == 0 {
         return Ok(None);
     }
     entry.state.mark = next_mark(context, &unseen, entry.state.mark.as_deref())?;

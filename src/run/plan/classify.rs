@@ -223,9 +223,7 @@ fn change_kinds(
         let is_value =
             |c: &&Column| !dating.contains(c) && !context.schema.new_columns.contains(&c.name);
         let values = context.schema.source_columns.iter().filter(is_value);
-        let differs = Sql::any(
-            values.map(|c| compared.differs(context.dialect.comparable(&c.name, &c.data_type))),
-        );
+        let differs = Sql::any(values.map(|c| compared.differs(context.shape().comparable(c))));
         let kind =
             if context.settings.on_late == OnLate::Version { Kind::Update } else { Kind::Late };
         (sql!("{is_early} and {differs}"), kind.literal())

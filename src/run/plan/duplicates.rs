@@ -79,8 +79,8 @@ pub fn one_per_key(context: &Context<'_>, rows: Sql) -> Result<Sql> {
     if keys.keys == 0 {
         return Ok(rows);
     }
-    let columns = context.schema.source_columns.iter();
-    let values = Sql::list(columns.map(|c| context.dialect.comparable(&c.name, &c.data_type)));
+    let values = context.schema.source_columns.iter().map(|it| context.shape().comparable(it));
+    let values = Sql::list(values);
     let rows = context.stage(
         "once",
         &first_ranked(

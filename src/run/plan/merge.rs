@@ -25,13 +25,10 @@ pub fn merge(
     let known = target.live_rows.filter(|_| table.shape.open_ends == stored.shape.open_ends);
     let is_as_stored = target.is_plain_table && table.rows == stored.rows;
     // Where a guard has spared the scan that counts them, an index can.
-    let count = || {
-        let is_live = table.shape.is_live();
-        context
-            .warehouse
-            .count(&sql!("select count(*) from {} as snapshot where {is_live}", table.rows))
+    let known = match known {
+        None if is_as_stored => Some(table.live_rows(context.warehouse)?),
+        known => known,
     };
-    let known = if known.is_none() && is_as_stored { Some(count()?) } else { known };
     let method = match known.filter(|_| is_as_stored) {
         Some(live_rows) => join_method(context, &table, live_rows)?,
         None => JoinMethod::OneJoin,

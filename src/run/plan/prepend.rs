@@ -69,10 +69,9 @@ pub fn prepend(
             &with(sql!("_dimsnap_gone and coalesce(_dimsnap_until < _dimsnap_next, true)")),
         )?);
     }
-    let count =
-        |rows: &Sql| context.warehouse.count(&sql!("select count(*) from {rows} as counted"));
     let mut entry = Entry::following(tip, Operation::Backfill);
-    (entry.counts.inserted, entry.counts.updated) = (count(&added)?, count(&extended)?);
+    entry.counts.inserted = context.warehouse.count_rows(&added)?;
+    entry.counts.updated = context.warehouse.count_rows(&extended)?;
     entry.state.shape = shape.clone();
     entry.state.observed_from = Some(context.run_time.wall);
     let edit = Edit {

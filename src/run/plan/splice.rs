@@ -42,11 +42,9 @@ pub fn splice(
     let Some(Spliced { rewrite, deleted, period, warnings }) = spliced else { return Ok(None) };
     warnings.into_iter().for_each(|warning| context.warn(warning));
     if !task.options.force {
-        let live =
-            sql!("select count(*) from {} as snapshot where {}", table.rows, shape.is_live());
         let updated = (rewrite.counts.updated + rewrite.counts.deleted).saturating_sub(deleted);
         let counts = Counts { updated, deleted, ..rewrite.counts };
-        guards::check_limits(context.settings, counts, context.warehouse.count(&live)?)?;
+        guards::check_limits(context.settings, counts, table.live_rows(context.warehouse)?)?;
     }
     let mut entry = Entry::following(&target.tip, Operation::Backfill);
     (entry.counts, entry.particulars.period) = (rewrite.counts, Some(period));

@@ -191,6 +191,14 @@ impl Session for Cloud {
         }
         Ok(())
     }
+
+    fn commit(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn rollback(&self) -> Result<()> {
+        Ok(())
+    }
 }
 
 impl Tuning for Cloud {

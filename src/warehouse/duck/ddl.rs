@@ -11,7 +11,7 @@ use crate::sql::tokens::Lexis;
 use crate::sql::tokens::{tokenize, with_name_replaced};
 use crate::sql::{Column, Ident, Relation, Sql, sql};
 use crate::warehouse::cancel::locked;
-use crate::warehouse::ddl::{Ddl, column_renaming, index_creation};
+use crate::warehouse::ddl::{Ddl, column_renaming, commenting, index_creation};
 use crate::warehouse::session::{Row, Session};
 
 /// Two connections that create one schema at once conflict.
@@ -20,13 +20,11 @@ static SCHEMA_CREATION: Mutex<()> = Mutex::new(());
 impl Ddl for DuckDb {
     fn ensure_schema(&self, table: &Relation) -> Result<()> {
         let _one_at_a_time = locked(&SCHEMA_CREATION);
-        let schema = Sql::join(table.database.iter().chain(&table.schema), ".");
-        self.execute(&sql!("create schema if not exists {schema}"))
+        self.execute(&sql!("create schema if not exists {}", table.schema_path()))
     }
 
     fn drop_schema(&self, table: &Relation) -> Result<()> {
-        let schema = Sql::join(table.database.iter().chain(&table.schema), ".");
-        self.release(&sql!("drop schema if exists {schema} cascade"))
+        self.release(&sql!("drop schema if exists {} cascade", table.schema_path()))
     }
 
     fn widen(&self, table: &Relation, column: &Column, value: &Sql) -> Result<()> {
@@ -96,9 +94,7 @@ fn remake(
     for row in [of_table, listed(session, from, "column_name, comment", "duckdb_columns")?].concat()
     {
         let [column, Some(comment)] = row.as_slice() else { continue };
-        let of_column = |name| sql!("column {to}.{}", Ident::new(name));
-        let subject = column.as_ref().map_or(sql!("table {to}"), of_column);
-        statements.push(sql!("comment on {subject} is {}", Sql::literal(comment)));
+        statements.push(commenting(to, &(column.as_ref().map(Ident::new), comment.clone())));
     }
     statements.extend(alter.cloned());
     for row in listed(session, from, "index_name, is_unique, sql", "duckdb_indexes")? {

@@ -66,12 +66,9 @@ impl Session for DuckDb {
     fn capabilities(&self) -> Capabilities {
         Capabilities {
             transaction: Covers::Everything,
-            nests_transactions: false,
-            has_isolation_levels: false,
             enforces_keys: !self.has_lake,
             row_address: Some("rowid"),
-            is_pooled: false,
-            bills_by_use: false,
+            ..Capabilities::default()
         }
     }
 

@@ -10,7 +10,7 @@ use crate::sql::{Column, Dialect, Relation, Sql, sql};
 use crate::warehouse::cancel::locked;
 use crate::warehouse::capabilities::{Capabilities, Covers};
 use crate::warehouse::options::Routing;
-use crate::warehouse::session::{RowSink, RowSource, Session};
+use crate::warehouse::session::{Isolation, RowSink, RowSource, Session};
 use crate::warehouse::staged::{next_json_chunk, text_columns};
 use crate::warehouse::tuning::Tuning;
 
@@ -123,6 +123,18 @@ impl Session for Trino {
             })
             .collect();
         ended.into_iter().try_for_each(|(lease, _)| lease.release(&self.client))
+    }
+
+    fn begin(&self, _: &Isolation) -> Result<()> {
+        Ok(())
+    }
+
+    fn commit(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn rollback(&self) -> Result<()> {
+        Ok(())
     }
 }
 
