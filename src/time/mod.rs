@@ -3,10 +3,8 @@
 pub mod series;
 mod stamp;
 
-use std::sync::LazyLock;
-
 use chrono::{DateTime, Months, NaiveDateTime, NaiveTime, TimeDelta, Utc};
-use regex::Regex;
+use regex::regex;
 
 pub use stamp::{DateFormat, Order, Stamp, time_of_day};
 
@@ -32,9 +30,8 @@ impl Moment {
         if let Some(moment) = relative(&text.to_lowercase(), now).or_else(|| absolute(text)) {
             return Ok(moment);
         }
-        static DAY_AND_MONTH: LazyLock<Option<Regex>> =
-            LazyLock::new(|| Regex::new(r"^\d{1,2}[./-]\d{1,2}[./-]\d{2,4}").ok());
-        let problem = match DAY_AND_MONTH.as_ref().is_some_and(|pattern| pattern.is_match(text)) {
+        let day_and_month = regex!(r"^\d{1,2}[./-]\d{1,2}[./-]\d{2,4}");
+        let problem = match day_and_month.is_match(text) {
             true => "is ambiguous: the day or the month may come first",
             false => "is not a time",
         };

@@ -1,10 +1,8 @@
 //! Dates and times as people and spreadsheets spell them.
 
-use std::sync::LazyLock;
-
 use chrono::format::{Parsed, StrftimeItems, parse_and_remainder};
 use chrono::{Datelike, FixedOffset, Month, NaiveDate, NaiveTime, TimeDelta, Timelike};
-use regex::Regex;
+use regex::regex;
 
 /// Which of the two comes first in `01/02/2026`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,23 +65,6 @@ pub struct Stamp {
     pub time: Option<NaiveTime>,
     pub offset: Option<FixedOffset>,
 }
-
-fn compiled(pattern: &str) -> Option<Regex> {
-    Regex::new(&format!("(?i-u)^{pattern}")).ok()
-}
-
-static NUMERIC: LazyLock<Option<Regex>> =
-    LazyLock::new(|| compiled(r"(\d{1,4})([-/.])(\d{1,2})([-/.])(\d{1,4})"));
-static DAY_THEN_NAME: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    compiled(r"(?<day>\d{1,2})(?:st|nd|rd|th)?[ -](?<month>[a-z]{3,9})[.,]?[ -](?<year>\d{4})")
-});
-static NAME_THEN_DAY: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    compiled(r"(?<month>[a-z]{3,9})\.? (?<day>\d{1,2})(?:st|nd|rd|th)?,? (?<year>\d{4})")
-});
-static CLOCK: LazyLock<Option<Regex>> =
-    LazyLock::new(|| compiled(r"(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?(?: ?([ap])m)?"));
-static OFFSET: LazyLock<Option<Regex>> =
-    LazyLock::new(|| compiled(r"([+-])(\d\d)(?::?([0-5]\d))?(?::([0-5]\d))?$"));
 
 impl Stamp {
     /// A date with a four-digit year, then perhaps a time, then perhaps an offset.
@@ -155,8 +136,8 @@ pub fn time_of_day(text: &str) -> Option<NaiveTime> {
 }
 
 fn numeric_date(text: &str, order: Order) -> Option<(NaiveDate, &str)> {
-    let (all, [first, mark, second, same_mark, third]) =
-        NUMERIC.as_ref()?.captures(text)?.extract();
+    let pattern = regex!(r"(?i-u)^(\d{1,4})([-/.])(\d{1,2})([-/.])(\d{1,4})");
+    let (all, [first, mark, second, same_mark, third]) = pattern.captures(text)?.extract();
     let (year, month, day) = match (first.len(), third.len(), order) {
         _ if mark != same_mark => return None,
         (4, ..=2, _) => (first, second, third),
@@ -168,8 +149,12 @@ fn numeric_date(text: &str, order: Order) -> Option<(NaiveDate, &str)> {
 }
 
 fn named_date(text: &str) -> Option<(NaiveDate, &str)> {
-    let patterns = [DAY_THEN_NAME.as_ref()?, NAME_THEN_DAY.as_ref()?];
-    let parts = patterns.into_iter().find_map(|pattern| pattern.captures(text))?;
+    let day_then_name = regex!(
+        r"(?i-u)^(?<day>\d{1,2})(?:st|nd|rd|th)?[ -](?<month>[a-z]{3,9})[.,]?[ -](?<year>\d{4})"
+    );
+    let name_then_day =
+        regex!(r"(?i-u)^(?<month>[a-z]{3,9})\.? (?<day>\d{1,2})(?:st|nd|rd|th)?,? (?<year>\d{4})");
+    let parts = day_then_name.captures(text).or_else(|| name_then_day.captures(text))?;
     let month: Month = parts["month"]
         .to_lowercase()
         .replace("sept", "sep")
@@ -184,7 +169,8 @@ fn date(year: &str, month: u32, day: &str) -> Option<NaiveDate> {
 }
 
 fn clock(text: &str) -> Option<(NaiveTime, &str)> {
-    let parts = CLOCK.as_ref()?.captures(text)?;
+    let pattern = regex!(r"(?i-u)^(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?(?: ?([ap])m)?");
+    let parts = pattern.captures(text)?;
     let number = |group| parts.get(group).map_or(Some(0), |part| part.as_str().parse::<u32>().ok());
     let hour = match parts.get(5).map(|half| half.as_str().eq_ignore_ascii_case("p")) {
         None => number(1)?,
@@ -198,7 +184,7 @@ fn clock(text: &str) -> Option<(NaiveTime, &str)> {
 }
 
 fn offset(text: &str) -> Option<FixedOffset> {
-    let parts = OFFSET.as_ref()?.captures(text)?;
+    let parts = regex!(r"(?i-u)^([+-])(\d\d)(?::?([0-5]\d))?(?::([0-5]\d))?$").captures(text)?;
     let number = |group| parts.get(group).map_or(Some(0), |part| part.as_str().parse::<i32>().ok());
     let seconds = number(2).filter(|hours| *hours < 16)? * 3600 + number(3)? * 60 + number(4)?;
     FixedOffset::east_opt(if &parts[1] == "-" { -seconds } else { seconds })

@@ -1,10 +1,9 @@
 //! How a column is read, and its values as every engine spells them.
 
 use std::fmt::Write;
-use std::sync::LazyLock;
 
 use indexmap::IndexMap;
-use regex::{Captures, Regex};
+use regex::{Captures, regex};
 use serde_json::Value;
 
 use super::number::{DecimalMark, Number};
@@ -92,7 +91,7 @@ impl Reading {
     fn part(&self, cell: Option<Cell>) -> Result<String> {
         let value = match (self, cell) {
             (_, None) => None,
-            (Self::Json, Some(cell)) => Some(with_long_numbers_quoted(json(cell))),
+            (Self::Json, Some(cell)) => Some(with_long_numbers_quoted(&json(cell))),
             (Self::List(_) | Self::Struct(_) | Self::Map(_), Some(cell)) => self.convert(cell)?,
             (_, Some(cell)) => self.convert(cell)?.map(quoted),
         };
@@ -114,9 +113,8 @@ fn json(cell: Cell) -> String {
 }
 
 /// DuckDB writes the JSON within a list or struct anew, and takes each fraction for a double.
-fn with_long_numbers_quoted(json: String) -> String {
-    static STRING_OR_FRACTION: LazyLock<Option<Regex>> =
-        LazyLock::new(|| Regex::new(r#""(?:[^"\\]|\\.)*"|(-?[0-9]+[.eE][0-9eE+-]+)"#).ok());
+fn with_long_numbers_quoted(json: &str) -> String {
+    let string_or_fraction = regex!(r#""(?:[^"\\]|\\.)*"|(-?[0-9]+[.eE][0-9eE+-]+)"#);
     let is_kept = |text: &str| {
         Number::parse(text, DecimalMark::Point)
             .is_some_and(|number| number.significant_digits() <= 15 || number.is_a_double())
@@ -125,10 +123,7 @@ fn with_long_numbers_quoted(json: String) -> String {
         Some(number) if !is_kept(number.as_str()) => quoted(number.as_str()),
         _ => found[0].to_owned(),
     };
-    match STRING_OR_FRACTION.as_ref() {
-        Some(pattern) => pattern.replace_all(&json, exact).into_owned(),
-        None => json,
-    }
+    string_or_fraction.replace_all(json, exact).into_owned()
 }
 
 fn list(items: Vec<Option<Cell>>, element: &Reading) -> Result<String> {
