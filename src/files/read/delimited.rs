@@ -30,8 +30,7 @@ struct Syntax {
 pub fn open(file: Plain, known: &[Column], options: &ReadOptions) -> Result<Grid> {
     let file = Rc::new(file);
     let mut syntax = detect(&file, known, options)?;
-    let sample = layout::sample(Splitter::new(&file, syntax)?).collect::<Result<Vec<_>>>()?;
-    let layout = layout::find(&sample, known, options, &file.at(1).path)?;
+    let layout = layout::find(Splitter::new(&file, syntax)?, known, options, &file.at(1).path)?;
     let later_names = || layout.header.iter().skip(1);
     syntax.spaced = later_names().len() > 0 && later_names().all(|name| name.starts_with(' '));
     let is_plain = layout.is_plain() && !syntax.spaced && !syntax.backslash_escapes;

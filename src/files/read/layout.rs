@@ -58,11 +58,12 @@ pub fn sample(
 }
 
 pub fn find(
-    sample: &[Record],
+    records: impl Iterator<Item = Result<Record>>,
     known: &[Column],
     options: &ReadOptions,
     path: &Path,
 ) -> Result<Layout> {
+    let sample = sample(records).collect::<Result<Vec<_>>>()?;
     let (fences, rows): (Vec<_>, Vec<_>) =
         sample.iter().filter(|record| !is_blank(record)).partition(|record| is_fence(record));
     if rows.is_empty() {
@@ -133,7 +134,8 @@ impl Layout {
         let mut grid = Grid::new(self.header.clone(), move || {
             let (layout, held) = (self.clone(), VecDeque::new());
             let records = layout.below_header(records()?);
-            Ok(Box::new(Body { records, layout, held, label_is_typed: false }))
+            let mut body = Body { records, layout, held, label_is_typed: false };
+            Ok(Box::new(std::iter::from_fn(move || body.next_row().transpose())))
         });
         grid.warnings.extend(warning.into_iter().chain(units));
         grid
@@ -178,14 +180,6 @@ impl Body {
         TOTAL_WORDS.contains(&label.as_str())
             && texts.all(is_number_or_date)
             && (self.label_is_typed || row.filled().count() < self.layout.header.len())
-    }
-}
-
-impl Iterator for Body {
-    type Item = Result<Record>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        self.next_row().transpose()
     }
 }
 

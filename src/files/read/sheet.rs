@@ -10,8 +10,7 @@ use crate::sql::Column;
 
 pub fn open(file: &Plain, known: &[Column], options: &ReadOptions) -> Result<Grid> {
     let sheet = choose(workbook::read_sheets(file, options.sheet.as_deref())?, known)?;
-    let sample = layout::sample(sheet.records()).collect::<Result<Vec<_>>>()?;
-    let layout = layout::find(&sample, known, options, &file.at(1).path)?;
+    let layout = layout::find(sheet.records(), known, options, &file.at(1).path)?;
     Ok(layout.into_grid(move || Ok(Box::new(sheet.records()) as Records)))
 }
 

@@ -85,7 +85,7 @@ impl Settling<'_> {
     }
 
     pub fn time_plan(&self, data_type: DataType) -> Plan {
-        let warning = self.survey.time_of_day.facts.is_finer_than_microseconds.then(|| self.cut());
+        let warning = self.survey.has_nanoseconds.then(|| self.cut());
         Plan { reading: Reading::TimeOfDay, data_type, warning }
     }
 
@@ -158,8 +158,7 @@ impl Settling<'_> {
             }
             _ => !facts.is_past_midnight && !facts.is_off_utc,
         });
-        let was_zoned = known
-            .is_some_and(|known| matches!(known.kind(), TypeKind::Timestamp { zoned: true, .. }));
+        let was_zoned = known.is_some_and(DataType::is_instant);
         let inferred = match facts.has_time {
             true => PortableType::Timestamp { zoned: facts.is_zoned || was_zoned },
             false => PortableType::Date,

@@ -33,6 +33,17 @@ impl<T> Fit<T> {
     pub fn fits_all(&self) -> bool {
         self.misfit.is_none()
     }
+
+    /// `None` if the value does not fit, else whether it is spelt as an engine would print it.
+    fn record(&mut self, is_plain: Option<bool>, example: impl FnOnce() -> Example) {
+        match is_plain {
+            Some(is_plain) => {
+                self.fitting += 1;
+                self.is_respelt |= !is_plain;
+            }
+            None => drop(self.misfit.get_or_insert_with(example)),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -62,11 +73,6 @@ pub struct StampFacts {
     pub is_local: bool,
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct TimeFacts {
-    pub is_finer_than_microseconds: bool,
-}
-
 /// The kinds of value that are told apart by spelling.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Family {
@@ -94,7 +100,6 @@ pub struct Survey {
     /// The type of the table's column, if there is one. Only its spellings are then tried.
     pub known: Option<DataType>,
     family: Option<Family>,
-    is_whole: bool,
     pub date_format: Option<DateFormat>,
     pub values: u64,
     pub nested: u64,
@@ -111,7 +116,9 @@ pub struct Survey {
     pub stamps: [Fit<StampFacts>; 2],
     /// The first value that is a different date in each order.
     pub two_dates: Option<Example>,
-    pub time_of_day: Fit<TimeFacts>,
+    pub time_of_day: Fit<()>,
+    /// Some time of day is finer than microseconds.
+    pub has_nanoseconds: bool,
     pub uuid: Fit<()>,
 }
 
@@ -120,13 +127,8 @@ impl Survey {
         let family = known.and_then(Family::of);
         // Any number could be a serial, so only a column of dates is read as such.
         let applies = |format: &&DateFormat| **format != DateFormat::Serial || family.is_some();
-        Self {
-            known: known.cloned(),
-            family,
-            is_whole: known.is_some_and(DataType::is_integer),
-            date_format: date_format.filter(applies).cloned(),
-            ..Self::default()
-        }
+        let date_format = date_format.filter(applies).cloned();
+        Self { known: known.cloned(), family, date_format, ..Self::default() }
     }
 
     /// Whether more values could still make the column something other than text.
@@ -163,16 +165,15 @@ impl Survey {
             self.boolean.record(value.map(|value| value.to_string() == text), example);
         }
         if tries(Family::Number, self.numbers.iter().any(Fit::fits_all)) {
-            self.see_number(cell, may_be_bare, line);
+            self.see_number(cell, may_be_bare, &example);
         }
         if tries(Family::Stamp, self.stamps.iter().any(Fit::fits_all)) {
-            self.see_stamp(text, line);
+            self.see_stamp(text, &example);
         }
         if tries(Family::TimeOfDay, self.time_of_day.fits_all()) {
             let time = time_of_day(text);
             self.time_of_day.record(time.map(|time| time.to_string() == text), example);
-            self.time_of_day.facts.is_finer_than_microseconds |=
-                time.is_some_and(|time| time.nanosecond() % 1000 != 0);
+            self.has_nanoseconds |= time.is_some_and(|time| time.nanosecond() % 1000 != 0);
         }
         if tries(Family::Uuid, self.uuid.fits_all()) {
             // DuckDB finds them in JSON, but not in CSV.
@@ -182,11 +183,10 @@ impl Survey {
         }
     }
 
-    fn see_number(&mut self, cell: &Cell, may_be_bare: bool, line: usize) {
+    fn see_number(&mut self, cell: &Cell, may_be_bare: bool, example: &impl Fn() -> Example) {
         let text = cell.text.trim();
-        let example = || Example { line, text: text.to_owned() };
-        let is_usable = |number: &Number| match self.known {
-            Some(_) => !(number.is_shortened && self.is_whole),
+        let is_usable = |number: &Number| match &self.known {
+            Some(known) => !(number.is_shortened && known.is_integer()),
             None => may_be_bare && !number.is_doubtful,
         };
         let read = DecimalMark::BOTH.map(|mark| number(cell, mark).filter(is_usable));
@@ -205,8 +205,7 @@ impl Survey {
         }
     }
 
-    fn see_stamp(&mut self, text: &str, line: usize) {
-        let example = || Example { line, text: text.to_owned() };
+    fn see_stamp(&mut self, text: &str, example: &impl Fn() -> Example) {
         if is_infinity(text) {
             return self.stamps.iter_mut().for_each(|fit| fit.record(Some(true), example));
         }
@@ -223,19 +222,6 @@ impl Survey {
             if let Some(stamp) = stamp {
                 fit.facts.include(&stamp, text);
             }
-        }
-    }
-}
-
-impl<T> Fit<T> {
-    /// `None` if the value does not fit, else whether it is spelt as an engine would print it.
-    fn record(&mut self, is_plain: Option<bool>, example: impl FnOnce() -> Example) {
-        match is_plain {
-            Some(is_plain) => {
-                self.fitting += 1;
-                self.is_respelt |= !is_plain;
-            }
-            None => drop(self.misfit.get_or_insert_with(example)),
         }
     }
 }
