@@ -166,10 +166,8 @@ impl Facts {
         options: &ReadOptions,
     ) -> Result<(Self, Vec<String>)> {
         let paired = pairings.iter().filter_map(|pairing| {
-            Some(Column::new(
-                &pairing.theirs,
-                shape.columns().find(&pairing.key)?.data_type.clone(),
-            ))
+            let key = shape.columns().find(&pairing.key)?;
+            Some(Column::new(&pairing.theirs, key.data_type.clone()))
         });
         let known = if pairings.is_empty() { shape.key_columns() } else { paired.collect() };
         let loaded = files::load(warehouse, path, &known, options)?;

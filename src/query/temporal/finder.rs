@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::clause::{self, Clauses};
-use super::syntax::{END_OF_TABLES, JOIN_WORDS, condition_length, is_any};
+use super::syntax::{END_OF_TABLES, JOIN_WORDS, condition_length, is_any, starts_with};
 use crate::error::{Error, Result};
 use crate::project::{Project, Snapshot};
 use crate::sql::tokens::{Token, TokenKind, dotted_name};
@@ -81,9 +81,7 @@ impl Finder<'_> {
             depth > 0
         });
         let function = opening.and_then(|opening| self.tokens.get(opening.checked_sub(1)?));
-        function.is_some_and(|name| {
-            ["extract", "substring", "trim", "overlay"].iter().any(|word| name.is(word))
-        })
+        function.is_some_and(|name| is_any(name, &["extract", "substring", "trim", "overlay"]))
     }
 
     /// The snapshot named at `at`, and how many tokens it and its clauses take up.
@@ -100,8 +98,8 @@ impl Finder<'_> {
             name.pop();
             snapshot = self.snapshot_named(&name, true)?;
         }
-        let next = self.tokens.get(at + length);
-        let Some(snapshot) = snapshot.filter(|_| !next.is_some_and(|next| next.is("("))) else {
+        let after = &self.tokens[at + length..];
+        let Some(snapshot) = snapshot.filter(|_| !starts_with(after, &["("])) else {
             return match clauses.length {
                 0 => Ok(None),
                 _ => Err(Error::usage(format!(
@@ -111,18 +109,11 @@ impl Finder<'_> {
                 .suggest(written.name(), &self.names)),
             };
         };
-        let has_alias = next.is_some_and(|next| match &next.kind {
-            TokenKind::Word(_) => {
-                !END_OF_TABLES.iter().chain(&JOIN_WORDS).any(|word| next.is(word))
-            }
+        let has_alias = after.first().is_some_and(|next| match &next.kind {
+            TokenKind::Word(_) => !is_any(next, &END_OF_TABLES) && !is_any(next, &JOIN_WORDS),
             kind => matches!(kind, TokenKind::QuotedName(_)),
         });
-        if has_alias
-            && self
-                .tokens
-                .get(at + length + 1..)
-                .is_some_and(|rest| clause::parse(rest).is_ok_and(|late| late.length > 0))
-        {
+        if has_alias && clause::parse(&after[1..]).is_ok_and(|late| late.length > 0) {
             return Err(Error::usage("an alias stands before a temporal clause")
                 .hint("put the alias after the clause"));
         }
@@ -130,18 +121,9 @@ impl Finder<'_> {
         let range = self.tokens[at - usize::from(is_whole_query)].range.start
             ..self.tokens[at + length - 1].range.end;
         let place = self.place(at, at + length, &written, has_alias);
-        Ok(Some((
-            Mention {
-                place,
-                snapshot,
-                is_log,
-                is_whole_query,
-                clauses,
-                range,
-                alias: (!has_alias).then_some(written),
-            },
-            length,
-        )))
+        let alias = (!has_alias).then_some(written);
+        let mention = Mention { place, snapshot, is_log, is_whole_query, clauses, range, alias };
+        Ok(Some((mention, length)))
     }
 
     /// Of the table whose tokens are those from `start` up to `end`.
@@ -201,11 +183,11 @@ impl Finder<'_> {
     fn is_common_table(&self, name: &Ident) -> bool {
         self.tokens.iter().enumerate().any(|(at, own)| {
             let mut rest = &self.tokens[at + 1..];
-            if rest.first().is_some_and(|next| next.is("(")) {
+            if starts_with(rest, &["("]) {
                 rest = &rest[rest.iter().position(|token| token.is(")")).map_or(0, |close| close + 1)..];
             }
             own.name(self.dialect).is_some_and(|own| self.dialect.same_name(&own, name))
-                && matches!(rest, [keyword, next, ..] if keyword.is("as") && ["(", "materialized", "not"].iter().any(|word| next.is(word)))
+                && matches!(rest, [keyword, next, ..] if keyword.is("as") && is_any(next, &["(", "materialized", "not"]))
         })
     }
 }

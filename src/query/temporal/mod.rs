@@ -7,12 +7,12 @@ mod finder;
 mod syntax;
 mod template;
 
-use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
 use self::clause::{Commits, ValidAt};
 use self::finder::{Mention, Place};
+use self::syntax::is_any;
 use super::changes::Feed;
 use super::{Filter, Period};
 use crate::definition::Definition;
@@ -21,7 +21,7 @@ use crate::history::{Reader, Ref, Versions, View};
 use crate::project::Project;
 use crate::run::RunTime;
 use crate::sql::tokens::{check_enclosed, tokenize};
-use crate::sql::{Sql, TypeKind, sql};
+use crate::sql::{Sql, sql};
 use crate::time::Moment;
 use crate::warehouse::Warehouse;
 
@@ -49,7 +49,7 @@ impl Statement {
         let end = tokens.iter().rposition(|token| !token.is(";")).map_or(0, |last| last + 1);
         let text = &text[..tokens.get(end).map_or(text.len(), |semicolon| semicolon.range.start)];
         tokens.truncate(end);
-        if !tokens.first().is_some_and(|first| QUERY_STARTS.iter().any(|word| first.is(word))) {
+        if !tokens.first().is_some_and(|first| is_any(first, &QUERY_STARTS)) {
             return Err(Error::usage("`sql` runs one SELECT, and cannot write")
                 .hint("to save a result, use --output FILE"));
         }
@@ -106,14 +106,11 @@ impl Statement {
                     sql!("({time})")
                 }));
             }
-            let log = Log {
-                reader: Reader::open(warehouse, definition)?,
-                is_kept,
-                read: OnceCell::new(),
-            };
+            let reader = Reader::open(warehouse, definition)?;
+            let mut log = Log { reader, is_kept, read: None, warnings: &mut warnings };
             zones.extend(log.reader.zone().map(str::to_owned));
             for ((mention, _), time) in mentions.iter().zip(times) {
-                let own = mention.splices(&log, time, &mut warnings);
+                let own = mention.splices(&mut log, time);
                 splices.extend(own.map_err(|error| error.about(&definition.name))?);
             }
         }
@@ -137,36 +134,32 @@ impl Statement {
 struct Log<'a> {
     reader: Reader<'a>,
     is_kept: bool,
-    read: OnceCell<Versions<'a>>,
+    read: Option<Versions<'a>>,
+    warnings: &'a mut Vec<String>,
 }
 
 impl<'a> Log<'a> {
-    fn versions(&self, warnings: &mut Vec<String>) -> Result<&Versions<'a>> {
-        if let Some(versions) = self.read.get() {
+    fn versions(&mut self) -> Result<&Versions<'a>> {
+        if let Some(ref versions) = self.read {
             return Ok(versions);
         }
         let mut versions = self.reader.versions()?;
         versions.is_kept = self.is_kept;
         if self.is_kept && !versions.can_last() {
-            warnings.push("the table has not changed since its first commit, so this SQL holds only until it does".to_owned());
+            self.warnings.push("the table has not changed since its first commit, so this SQL holds only until it does".to_owned());
         }
-        Ok(self.read.get_or_init(|| versions))
+        Ok(self.read.insert(versions))
     }
 }
 
 impl Mention {
     /// `time` is its BUSINESS_TIME, if that is an expression.
-    fn splices(
-        &self,
-        log: &Log<'_>,
-        time: Option<Sql>,
-        warnings: &mut Vec<String>,
-    ) -> Result<Vec<Splice>> {
+    fn splices(&self, log: &mut Log<'_>, time: Option<Sql>) -> Result<Vec<Splice>> {
         let (mut splices, dialect) = (Vec::new(), log.reader.warehouse().dialect());
         let rows = match time {
-            None => self.rows(log, warnings)?,
+            None => self.rows(log)?,
             Some(time) => {
-                let View { shape, rows } = self.view(log, warnings)?;
+                let View { shape, rows } = self.view(log)?;
                 // Worked out apart, so that no name in it is taken for one of the snapshot's columns.
                 let valid = || {
                     let test =
@@ -202,37 +195,36 @@ impl Mention {
         Ok(splices)
     }
 
-    fn view(&self, log: &Log<'_>, warnings: &mut Vec<String>) -> Result<View> {
+    fn view(&self, log: &mut Log<'_>) -> Result<View> {
         match &self.clauses.commits {
             _ if self.is_log => Err(Error::usage("`.snapshots` takes no temporal clause")
                 .hint("filter on `version` or `committed_at`")),
             Commits::At(at) if *at != Ref::main() => {
-                let versions = log.versions(warnings)?;
+                let versions = log.versions()?;
                 Ok(versions.view_as_named(versions.resolve(at)?))
             }
             _ => log.reader.table(),
         }
     }
 
-    fn rows(&self, log: &Log<'_>, warnings: &mut Vec<String>) -> Result<Sql> {
-        let reader = &log.reader;
+    fn rows(&self, log: &mut Log<'_>) -> Result<Sql> {
         let view = match &self.clauses.commits {
             _ if self.is_log && self.clauses.length == 0 => {
-                return Ok(reader.log_rows()?.parenthesized());
+                return Ok(log.reader.log_rows()?.parenthesized());
             }
             Commits::Between(from, to) if !self.is_log => {
-                let feed = Feed::new(log.versions(warnings)?, Some(from), to)?;
-                warnings.extend(feed.warnings.iter().cloned());
+                let feed = Feed::new(log.versions()?, Some(from), to)?;
+                log.warnings.extend(feed.warnings.iter().cloned());
                 return Ok(feed.united().parenthesized());
             }
-            _ => self.view(log, warnings)?,
+            _ => self.view(log)?,
         };
         let Some(ValidAt::Time(time)) = self.clauses.valid_at else { return Ok(view.rows) };
         // The query runs in one zone, and each snapshot has its own.
-        let time = RunTime::read(reader.warehouse(), Some(time))?;
-        let time = match view.shape.time_type().kind() {
-            TypeKind::Timestamp { zoned: true, .. } => Moment::Instant(time.utc.and_utc()),
-            _ => Moment::Wall(time.wall),
+        let time = RunTime::read(log.reader.warehouse(), Some(time))?;
+        let time = match view.shape.time_type().is_instant() {
+            true => Moment::Instant(time.utc.and_utc()),
+            false => Moment::Wall(time.wall),
         };
         Ok(super::rows(&view, &Filter { period: Period::AsOf(time), ..Filter::default() })?
             .parenthesized())

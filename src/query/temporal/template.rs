@@ -1,5 +1,6 @@
 //! Jinja in a user's query. Comments are not templates, nor are strings unless they call `var`.
 
+use super::syntax::starts_with;
 use crate::error::Result;
 use crate::project::{Project, RenderContext};
 use crate::sql::tokens::{TokenKind, tokenize};
@@ -21,11 +22,9 @@ pub fn render(project: &Project, text: &str) -> Result<String> {
         template += &if is_outside { verbatim(between) } else { between.to_owned() };
         // `ref('x')` and `source('a', 'b')` need no braces.
         let is_call = |at: usize| {
-            let is_named = tokens.get(at).is_some_and(|name| name.is("ref") || name.is("source"));
+            let opens = |name| starts_with(&tokens[at..], &[name, "("]);
             let argument = tokens.get(at + 2).map(|argument| &argument.kind);
-            is_named
-                && tokens[at + 1..].first().is_some_and(|next| next.is("("))
-                && matches!(argument, Some(TokenKind::Text(_)))
+            (opens("ref") || opens("source")) && matches!(argument, Some(TokenKind::Text(_)))
         };
         let ends_call = token.is(")")
             && [3, 5].iter().any(|length| index.checked_sub(*length).is_some_and(is_call));
