@@ -32,21 +32,16 @@ pub struct Check {
 }
 
 impl Check {
-    pub(super) fn passed(name: impl Into<String>) -> Self {
+    pub(super) fn passed(name: &str) -> Self {
         Self { name: name.into(), status: Status::Pass, failures: 0, detail: None }
     }
 
-    pub(super) fn found(
-        name: impl Into<String>,
-        status: Status,
-        failures: u64,
-        detail: String,
-    ) -> Self {
+    pub(super) fn found(name: &str, status: Status, failures: u64, detail: String) -> Self {
         Self { name: name.into(), status, failures, detail: Some(detail) }
     }
 
     /// A check that could not be finished has failed, unless the user stopped it.
-    pub(super) fn broken(name: impl Into<String>, error: Error) -> Result<Self> {
+    pub(super) fn broken(name: &str, error: Error) -> Result<Self> {
         match error.kind() {
             ErrorKind::Interrupted => Err(error),
             _ => Ok(Self::found(name, Status::Fail, 1, error.message())),

@@ -41,24 +41,18 @@ fn outcome(
     let rows = sql!("(select *, {} from {} as snapshot where {filter})", key.computed(), view.rows);
     let failing = |condition: Sql| sql!("(select * from {rows} as tested where {condition})");
     let status = if test.severity == Severity::Warn { Status::Warn } else { Status::Fail };
+    let judged = |count: u64, detail: String| match count {
+        0 => Check::passed(&test.name),
+        _ => Check::found(&test.name, status, count, detail),
+    };
     let offending = match &test.kind {
         TestKind::Unsupported { reason } => {
             return Ok(Check::found(&test.name, Status::Skipped, 0, reason.clone()));
         }
         TestKind::Singular { query } => {
-            return Ok(
-                match warehouse
-                    .count(&sql!("select count(*) from {} as failing", query.parenthesized()))?
-                {
-                    0 => Check::passed(&test.name),
-                    count => Check::found(
-                        &test.name,
-                        status,
-                        count,
-                        format!("returns {}", counted(count, "row")),
-                    ),
-                },
-            );
+            let query = query.parenthesized();
+            let count = warehouse.count(&sql!("select count(*) from {query} as failing"))?;
+            return Ok(judged(count, format!("returns {}", counted(count, "row"))));
         }
         TestKind::NotNull { column } => failing(sql!("{} is null", columns.expression(column))),
         TestKind::Unique { columns: written } => {
@@ -93,8 +87,5 @@ fn outcome(
         }
     };
     let keys = key.sample(warehouse, &offending)?;
-    Ok(match keys.keys {
-        0 => Check::passed(&test.name),
-        count => Check::found(&test.name, status, count, format!("fails for {keys}")),
-    })
+    Ok(judged(keys.keys, format!("fails for {keys}")))
 }

@@ -92,12 +92,8 @@ fn check_invariants(warehouse: &dyn Warehouse, view: &View) -> Result<Vec<Check>
         }
         let offending = sql!("(select * from {flagged} as flagged where {})", invariant.flag());
         let keys = view.shape.key().sample(warehouse, &offending)?;
-        Ok(Check::found(
-            invariant.name(),
-            Status::Fail,
-            keys.keys,
-            format!("{} for {keys}", invariant.fault()),
-        ))
+        let detail = format!("{} for {keys}", invariant.fault());
+        Ok(Check::found(invariant.name(), Status::Fail, keys.keys, detail))
     };
     Invariant::ALL.into_iter().zip(counts).map(check).collect()
 }
@@ -127,8 +123,8 @@ fn check_log(versions: &Versions<'_>, at: Option<&Ref>) -> Result<Vec<Check>> {
     {
         let name = format!("digest of tag {}", tag.name);
         checks.push(match versions.check_tag(tag) {
-            Ok(()) => Check { detail: tag.digest.clone(), ..Check::passed(name) },
-            Err(error) => Check::broken(name, error)?,
+            Ok(()) => Check { detail: tag.digest.clone(), ..Check::passed(&name) },
+            Err(error) => Check::broken(&name, error)?,
         });
     }
     Ok(checks)
