@@ -45,7 +45,8 @@ impl Dimension<'_> {
     /// With no pairings, the key's columns are looked for under their own names.
     pub fn link(&self, pairings: &[Pairing], theirs: &[Column], owner: &str) -> Result<Link> {
         let (shape, key) = (&self.view.shape, self.view.shape.key_columns());
-        let by_name: Vec<_> = key.iter().map(|column| Pairing::parse(column.name.name())).collect();
+        let names = key.iter().map(|column| column.name.name().to_owned());
+        let by_name: Vec<_> = names.map(|key| Pairing { theirs: key.clone(), key }).collect();
         let pair = |pairing: &Pairing| {
             let their_column =
                 Columns::new(shape.dialect, theirs).require(&pairing.theirs, owner)?;
