@@ -37,8 +37,8 @@ pub use duck::{DuckDbConfig, DuckDialect};
 pub use engine::{Connection, Warehouse};
 pub use fittings::{Guard, Lookup};
 #[cfg(test)]
-pub use formats::{TableFormat, TableSnapshot};
-pub use formats::{TableFormats, TableSnapshots};
+pub use formats::TableSnapshot;
+pub use formats::{TableFormat, TableFormats, TableSnapshots};
 pub use options::{Access, ConnectOptions, Routing};
 pub use postgres::{PostgresConfig, PostgresDialect};
 pub use session::{Isolation, Row, RowSink, parse_count};

@@ -62,7 +62,10 @@ pub fn failed_commit(lab: &Lab<'_>) -> Result<()> {
     lab.expect_history(None, BEFORE)?;
     lab.run(2)?;
     lab.expect_history(None, AFTER)?;
-    lab.expect_history(Some(1), BEFORE)?;
+    // A statement that cannot be undone is logged as another writer's, which no journal reaches across.
+    if lab.format()?.is_none_or(|format| format.travels_in_time) {
+        lab.expect_history(Some(1), BEFORE)?;
+    }
     if can_take_back { lab.expect_log("1 create; 2 snapshot") } else { Ok(()) }
 }
 

@@ -74,9 +74,10 @@ pub fn types(lab: &Lab<'_>) -> Result<()> {
         (PortableType::Double, "0.30000000000000004"),
         (PortableType::Date, "2024-02-29"),
         (PortableType::Timestamp { zoned: false }, "2026-03-29 02:30:00.123456"),
-        (PortableType::Timestamp { zoned: true }, "2026-10-25 02:30:00.654321+02:00"),
     ]
     .map(|(portable, text)| (dialect.type_for(portable), Sql::literal(text)));
+    let instant = (lab.instant_type()?, Sql::literal("2026-10-25 02:30:00.654321+02:00"));
+    let values = Vec::from_iter(values.into_iter().chain([instant]));
     // Row 0 has every value, and row N lacks the Nth if there is a gap.
     let row = |id: usize, has_gap: bool| {
         let typed = values.iter().zip(1..).map(|((data_type, text), n)| {
@@ -144,13 +145,8 @@ pub fn ids(lab: &Lab<'_>) -> Result<()> {
 pub fn own_clock(lab: &Lab<'_>) -> Result<()> {
     let (mut lab, dialect) = (by_timestamp(lab), lab.session.dialect());
     lab.definition.hard_deletes = HardDeletes::Invalidate;
-    let row = |id| {
-        sql!(
-            "{}, cast('2026-01-01 02:00:00+02:00' as {}) as seen_at",
-            lab.courier(id, "north"),
-            dialect.instant_type()
-        )
-    };
+    let seen_at = sql!("cast('2026-01-01 02:00:00+02:00' as {}) as seen_at", lab.instant_type()?);
+    let row = |id| sql!("{}, {seen_at}", lab.courier(id, "north"));
     lab.load([row(1), row(2), row(2)]).and_then(|()| lab.run_at(None))?;
     lab.load([row(1)]).and_then(|()| lab.run_at(None))?;
     let [start, end] = ["dbt_valid_from", "dbt_valid_to"]

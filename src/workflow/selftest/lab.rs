@@ -8,9 +8,9 @@ use crate::history::tag::{self, NewTag};
 use crate::history::{Commit, Reader, Ref, WriteOptions, Writer, write_all};
 use crate::project::{DataTest, HookPhase, Input, RenderContext, Snapshot};
 use crate::run::{Outcome, RunOptions, Task, Templates};
-use crate::sql::{Relation, Sql, sql};
+use crate::sql::{DataType, Relation, Sql, sql};
 use crate::time::Moment;
-use crate::warehouse::{Connection, Connector};
+use crate::warehouse::{Connection, Connector, TableFormat};
 use crate::workflow::publish::recorded_run;
 
 #[derive(Clone)]
@@ -53,6 +53,16 @@ impl<'a> Lab<'a> {
 
     pub fn table(&self) -> &Relation {
         &self.definition.table
+    }
+
+    pub fn format(&self) -> Result<Option<TableFormat>> {
+        self.session.formats().map(|formats| formats.format(self.table())).transpose()
+    }
+
+    /// The type of a time with a zone, which some table formats keep only to the millisecond.
+    pub fn instant_type(&self) -> Result<DataType> {
+        let dialect = self.session.dialect();
+        Ok(self.format()?.map_or(dialect.instant_type(), |it| dialect.parse_type(it.instant_type)))
     }
 
     /// Makes the source anew, with a row for each select list.
