@@ -29,32 +29,27 @@ impl Tally {
             (edit.closed.as_ref().map(|it| it.rows.clone()), [&ends, &new_ends]),
             (edit.opened.clone(), [&starts, &ends]),
         ];
-        let parts = parts.into_iter().zip(1..).map(|((rows, [a, b]), n)| match rows {
-            Some(rows) => sql!("(select count(*) as n{n}, sum({a}) as a{n}, sum({b}) as b{n} from {rows} as tallied) as part_{n}"),
-            None => sql!("(select 0 as n{n}, 0 as a{n}, 0 as b{n}) as part_{n}"),
+        let asked = parts.iter().zip(1..).filter_map(|((rows, [a, b]), n)| {
+            let sums = sql!("count(*) as n{n}, sum({a}) as a{n}, sum({b}) as b{n}");
+            Some(sql!("(select {sums} from {} as tallied) as part_{n}", rows.as_ref()?))
         });
-        let [
-            removed,
-            removed_starts,
-            removed_ends,
-            added,
-            added_starts,
-            added_ends,
-            closed,
-            old_ends,
-            new_ends,
-            opened,
-            opened_starts,
-            opened_ends,
-        ] = sums(&warehouse.rows(&sql!("select *\nfrom {}", Sql::join(parts, "\ncross join ")))?)?;
-        let shift = Fingerprint {
-            format: FORMAT,
-            rows: added + opened - removed,
-            starts: added_starts + opened_starts - removed_starts,
-            ends: added_ends + opened_ends + new_ends - removed_ends - old_ends,
+        let asked: Vec<_> = asked.collect();
+        let answer = match asked.is_empty() {
+            true => Vec::new(),
+            false => {
+                warehouse.rows(&sql!("select *\nfrom {}", Sql::join(asked, "\ncross join ")))?
+            }
         };
-        let [removed, added, closed, opened] =
-            [removed, added, closed, opened].map(|rows| u64::try_from(rows).unwrap_or_default());
+        let mut found = sums::<12>(&answer)?.into_iter();
+        // Each is a number of rows, and its two sums.
+        let [removed, added, closed, opened] = parts.map(|(rows, _)| {
+            [(); 3].map(|()| rows.as_ref().and_then(|_| found.next()).unwrap_or_default())
+        });
+        let [_, old_ends, new_ends] = closed;
+        let [rows, starts, ends] = [0, 1, 2].map(|at| added[at] + opened[at] - removed[at]);
+        let shift = Fingerprint { format: FORMAT, rows, starts, ends: ends + new_ends - old_ends };
+        let [removed, added, closed, opened] = [removed, added, closed, opened]
+            .map(|[rows, ..]| u64::try_from(rows).unwrap_or_default());
         Ok(Self { counts: RowCounts { removed, added, closed, opened }, shift })
     }
 

@@ -187,8 +187,6 @@ from (select count(*) as n1, sum(coalesce(epoch_us("dbt_valid_from"), 1)) as a1,
     where exists (select 1 from "temp"."main"."_dimsnap_ids_1" as doomed where doomed."dbt_scd_id" is not distinct from existing."dbt_scd_id")
 ) as tallied) as part_1
 cross join (select count(*) as n2, sum(coalesce(epoch_us("dbt_valid_from"), 1)) as a2, sum(coalesce(epoch_us("dbt_valid_to"), 1)) as b2 from "temp"."main"."_dimsnap_restored_3" as tallied) as part_2
-cross join (select 0 as n3, 0 as a3, 0 as b3) as part_3
-cross join (select 0 as n4, 0 as a4, 0 as b4) as part_4
 );
 
 insert into "warehouse"."analytics"."_dimsnap_journal_items_snapshot" (_dimsnap_version, _dimsnap_action, "id", "value", "dbt_scd_id", "dbt_updated_at", "dbt_valid_from", "dbt_valid_to")

@@ -230,9 +230,7 @@ create table "warehouse"."analytics"."_dimsnap_journal_items_snapshot" (
 
 select cast(columns(*) as varchar) from (
 select *
-from (select 0 as n1, 0 as a1, 0 as b1) as part_1
-cross join (select 0 as n2, 0 as a2, 0 as b2) as part_2
-cross join (select count(*) as n3, sum(coalesce(epoch_us("dbt_valid_to"), 1)) as a3, sum(coalesce(epoch_us("_dimsnap_new_end"), 1)) as b3 from (
+from (select count(*) as n3, sum(coalesce(epoch_us("dbt_valid_to"), 1)) as a3, sum(coalesce(epoch_us("_dimsnap_new_end"), 1)) as b3 from (
     select
         _dimsnap_was_1 as "dbt_scd_id",
         _dimsnap_was_2 as "id",

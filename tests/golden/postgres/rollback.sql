@@ -269,9 +269,7 @@ from (select count(*) as n1, sum(coalesce(timestamp_hash("dbt_valid_from"), 1)) 
     select * from "<database>"."analytics"."items_snapshot" as existing
     where exists (select 1 from "pg_temp"."_dimsnap_ids_1" as doomed where coalesce(doomed."dbt_scd_id", '') = coalesce(existing."dbt_scd_id", '') and (doomed."dbt_scd_id" is null) = (existing."dbt_scd_id" is null))
 ) as tallied) as part_1
-cross join (select count(*) as n2, sum(coalesce(timestamp_hash("dbt_valid_from"), 1)) as a2, sum(coalesce(timestamp_hash("dbt_valid_to"), 1)) as b2 from "pg_temp"."_dimsnap_restored_3" as tallied) as part_2
-cross join (select 0 as n3, 0 as a3, 0 as b3) as part_3
-cross join (select 0 as n4, 0 as a4, 0 as b4) as part_4;
+cross join (select count(*) as n2, sum(coalesce(timestamp_hash("dbt_valid_from"), 1)) as a2, sum(coalesce(timestamp_hash("dbt_valid_to"), 1)) as b2 from "pg_temp"."_dimsnap_restored_3" as tallied) as part_2;
 
 select attname from pg_attribute where attrelid = to_regclass('"<database>"."analytics"."items_snapshot"') and attgenerated <> '';
 

@@ -305,9 +305,7 @@ create table "<database>"."analytics"."_dimsnap_journal_items_snapshot" (
     "dbt_valid_to" timestamp without time zone
 );
 select *
-from (select 0 as n1, 0 as a1, 0 as b1) as part_1
-cross join (select 0 as n2, 0 as a2, 0 as b2) as part_2
-cross join (select count(*) as n3, sum(coalesce(timestamp_hash("dbt_valid_to"), 1)) as a3, sum(coalesce(timestamp_hash("_dimsnap_new_end"), 1)) as b3 from (
+from (select count(*) as n3, sum(coalesce(timestamp_hash("dbt_valid_to"), 1)) as a3, sum(coalesce(timestamp_hash("_dimsnap_new_end"), 1)) as b3 from (
     select
         _dimsnap_was_1 as "dbt_scd_id",
         _dimsnap_was_2 as "id",
