@@ -9,15 +9,16 @@ from contextlib import ExitStack
 from fnmatch import fnmatch
 from pathlib import Path
 
-from .bench import Bench
+from .bench import Bench, summary
 from .cases import CASES, Measures
 from .engines import DuckDb, Engine, postgres_server, trino_cluster
 from .titles import titles
-from .tools import Project
+from .tools import Measure, Project
 
 HEADER = """\
 | Engine | Job | dimsnap, s | MB | dbt, s | MB | Times faster | Compared with | s | dimsnap takes |
 |---|---|--:|--:|--:|--:|--:|---|--:|--:|"""
+OTHER_BUILD = "other build"
 
 
 def table_row(name: str, measures: Measures) -> str:
@@ -30,6 +31,17 @@ def table_row(name: str, measures: Measures) -> str:
     for label, other in measures.items():
         cells += [label, f"{other.seconds:.2f}", f"{ours.seconds / other.seconds:.2f}x"]
     return f"| {' | '.join(cells + [''] * (10 - len(cells)))} |"
+
+
+def by_builds(name: str, benches: dict[str, Bench], repeats: int) -> Measures:
+    """Builds take turns, each on a history that it wrote itself. The first turn checks the rows."""
+    runs: dict[str, list[Measure]] = {build: [] for build in benches}
+    for turn in range(repeats):
+        # Neither is always first.
+        for build in sorted(benches, reverse=turn % 2 == 1):
+            benches[build].alone = turn > 0
+            runs[build].append(CASES[name](benches[build])["dimsnap"])
+    return {build: summary(measures) for build, measures in runs.items()}
 
 
 def main() -> None:
@@ -51,22 +63,38 @@ def main() -> None:
     parser.add_argument(
         "--no-dbt", action="store_true", help="leave out dbt, and the checks against its rows"
     )
+    parser.add_argument(
+        "--against",
+        metavar="BINARY",
+        help="compare with another build of dimsnap, and not with dbt",
+    )
     options = parser.parse_args()
     names = [name for name in CASES if any(fnmatch(name, pattern) for pattern in options.cases)]
     if not names or options.repeats < 1:
         parser.error("nothing to run: check the patterns and --repeats")
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="dimsnap-benchmark-")))
-        engines: dict[str, Engine] = {"duckdb": DuckDb(folder)}
-        if any(name.startswith("postgres") for name in names):
-            engines["postgres"] = stack.enter_context(postgres_server(options.postgres_bin))
+        shared: dict[str, Engine] = {}
         if any(name.startswith("trino") for name in names):
-            engines["trino"] = stack.enter_context(trino_cluster(folder / "trino"))
-        project = Project(folder, os.path.abspath(options.bin))
-        bench = Bench(engines, folder, options.repeats, not options.no_dbt, project)
+            shared["trino"] = stack.enter_context(trino_cluster(folder / "trino"))
+
+        def bench(binary: str, repeats: int, with_dbt: bool) -> Bench:
+            own = Path(tempfile.mkdtemp(dir=folder))
+            engines = shared | {"duckdb": DuckDb(own)}
+            if any(name.startswith("postgres") for name in names):
+                engines["postgres"] = stack.enter_context(postgres_server(options.postgres_bin))
+            return Bench(engines, own, repeats, with_dbt, Project(own, os.path.abspath(binary)))
+
         print(HEADER, flush=True)
-        for name in names:
-            print(table_row(name, CASES[name](bench)), flush=True)
+        if options.against:
+            binaries = {"dimsnap": options.bin, OTHER_BUILD: options.against}
+            benches = {build: bench(binary, 1, False) for build, binary in binaries.items()}
+            for name in names:
+                print(table_row(name, by_builds(name, benches, options.repeats)), flush=True)
+        else:
+            only = bench(options.bin, options.repeats, not options.no_dbt)
+            for name in names:
+                print(table_row(name, CASES[name](only)), flush=True)
 
 
 main()

@@ -52,6 +52,8 @@ class Bench:
     repeats: int
     with_dbt: bool
     project: Project
+    #: Leaves the other tools out of a contest.
+    alone: bool = False
     prepared: tuple[Workload, bool] | None = None
     #: The peak of the run that made the prepared history.
     first_load_megabytes: float = 0
@@ -113,6 +115,7 @@ class Bench:
         self, workload: Workload, tools: dict[str, Tool], result: Callable[[], object] | None = None
     ) -> dict[str, Measure]:
         """Each tool's median. They take turns, and must all leave the same result."""
+        tools = {name: tool for name, tool in tools.items() if name == "dimsnap" or not self.alone}
         measures: dict[str, list[Measure]] = {name: [] for name in tools}
         results = {}
         for _ in range(self.repeats):

@@ -246,7 +246,8 @@ def lake(bench: Bench) -> Measures:
     bench.new_project(workload, project_files({SNAPSHOT: workload}))
     address = bench.address(workload)
     for day in (1, 2):
-        execute(address, f"{workload.source(day)}; alter table {SOURCE} rename to raw.day_{day}")
+        execute(address, f"{workload.source(day)}; drop table if exists raw.day_{day}")
+        execute(address, f"alter table {SOURCE} rename to raw.day_{day}")
 
     def on_day(day: int, tool: Tool) -> Measure:
         execute(address, f"alter table raw.day_{day} rename to {SOURCE}")
