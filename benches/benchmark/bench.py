@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import statistics
 import tempfile
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from .engines import Engine, execute
@@ -45,6 +45,11 @@ def summary(runs: list[Measure]) -> Measure:
     )
 
 
+def check_same(results: Mapping[str, object]) -> None:
+    if len(set(map(str, results.values()))) > 1:
+        raise SystemExit(f"the tools left different rows: {results}")
+
+
 @dataclass
 class Bench:
     engines: dict[str, Engine]
@@ -54,6 +59,8 @@ class Bench:
     project: Project
     #: Leaves the other tools out of a contest.
     alone: bool = False
+    #: What dimsnap left in each contest.
+    results: list[object] = field(default_factory=list)
     prepared: tuple[Workload, bool] | None = None
     #: The peak of the run that made the prepared history.
     first_load_megabytes: float = 0
@@ -74,7 +81,7 @@ class Bench:
         """Day 1's source; or, if `loaded`, its history beside day 2's source."""
         if self.prepared == (workload, loaded):
             return
-        self.prepared = (workload, loaded)
+        self.prepared = None
         self.new_project(workload, project_files({SNAPSHOT: workload}))
         self.engines[workload.engine].create(WORK)
         execute(self.address(workload), workload.source(1))
@@ -88,6 +95,7 @@ class Bench:
                 execute(self.address(workload), workload.indexes())
             execute(self.address(workload), workload.source(2))
         self.keep(workload)
+        self.prepared = (workload, loaded)
 
     def runners(self, now: str = SECOND_RUN) -> dict[str, Tool]:
         """dimsnap and dbt, each to run the project's snapshots once."""
@@ -126,6 +134,6 @@ class Bench:
                     results[name] = (
                         result() if result else checksum(self.address(workload), workload)
                     )
-        if len(set(map(str, results.values()))) > 1:
-            raise SystemExit(f"the tools left different rows: {results}")
+        check_same(results)
+        self.results.append(results["dimsnap"])
         return {name: summary(runs) for name, runs in measures.items()}

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from . import events, feed
-from .bench import BASE, SNAPSHOT, WORK, Bench, Tool, checksum, project_files, summary
+from .bench import BASE, SNAPSHOT, WORK, Bench, Tool, check_same, checksum, project_files, summary
 from .engines import execute
 from .relay import delaying_relay
 from .tools import Measure
@@ -30,9 +30,9 @@ def first_load(workload: Workload, bench: Bench) -> Measures:
 
 def no_change(workload: Workload, bench: Bench) -> Measures:
     bench.prepare(workload)
-    address = bench.address(workload)
+    engine = bench.engines[workload.engine]
 
-    def written() -> object:
+    def state(address: str) -> object:
         if workload.engine == "duckdb":
             commits = execute(address, f"select count(*) from analytics._dimsnap_log_{SNAPSHOT}")
             return [commits, checksum(address, workload)]
@@ -40,11 +40,14 @@ def no_change(workload: Workload, bench: Bench) -> Measures:
         writers = "select count(*), max(xmin::text::bigint), max(xmax::text::bigint) from"
         return [execute(address, f"{writers} {table}") for table in tables]
 
+    def check_unwritten() -> None:
+        check_same({name: state(engine.address(name)) for name in (BASE, WORK)})
+
     tools = {
         "dimsnap": run(bench),
         "comparing join": bench.sql(workload, workload.comparing_join()),
     }
-    return bench.contest(workload, tools, written)
+    return bench.contest(workload, tools, check_unwritten)
 
 
 def run(bench: Bench, *flags: str) -> Tool:

@@ -26,6 +26,10 @@ class Measure:
     peak_megabytes: float
 
 
+class ToolFailed(SystemExit):
+    pass
+
+
 def measure(command: list[str], folder: Path, **variables: str) -> tuple[Measure, str]:
     """Wall time and peak resident memory of a whole process, and what it printed."""
     environment = os.environ | {"TZ": "UTC", "DO_NOT_TRACK": "1"} | variables
@@ -39,7 +43,7 @@ def measure(command: list[str], folder: Path, **variables: str) -> tuple[Measure
         seconds = time.perf_counter() - started
         output.seek(0)
         if done.returncode != 0:
-            raise SystemExit(f"{' '.join(command[:3])} failed:\n{output.read()[-3000:]}")
+            raise ToolFailed(f"{' '.join(command[:3])} failed:\n{output.read()[-3000:]}")
         return Measure(seconds, int(memory.read()) / 1024), output.read()
 
 
