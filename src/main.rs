@@ -1,5 +1,6 @@
 /// DuckDB's planner makes many small allocations, and the override reaches those too.
-#[cfg(target_os = "linux")]
+/// A bundled DuckDB would also get its `new`, which aborts where DuckDB expects an exception.
+#[cfg(all(target_os = "linux", not(feature = "bundled")))]
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
