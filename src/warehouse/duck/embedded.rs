@@ -45,11 +45,11 @@ impl Wire for Embedded {
         drop(statement.stream_arrow([]).map_err(failure)?);
         while let Some(batch) = statement.step().map_err(failure)? {
             check_cancelled()?;
-            let mut row = Vec::with_capacity(batch.num_columns());
+            let columns = batch.columns().iter().map(texts).collect::<Result<Vec<_>>>()?;
+            let mut row = vec![None; columns.len()];
             for index in 0..batch.len() {
-                row.clear();
-                for column in batch.columns() {
-                    row.push(text_at(column, index)?);
+                for (value, column) in row.iter_mut().zip(&columns) {
+                    *value = column[index];
                 }
                 sink(&row)?;
             }
@@ -71,14 +71,10 @@ impl Wire for Embedded {
 }
 
 /// A user's settings can choose any of Arrow's three layouts for text.
-fn text_at(column: &ArrayRef, index: usize) -> Result<Option<&str>> {
-    if column.is_null(index) {
-        return Ok(None);
-    }
-    let text = (column.as_string_opt::<i32>().map(|texts| texts.value(index)))
-        .or_else(|| column.as_string_opt::<i64>().map(|texts| texts.value(index)))
-        .or_else(|| column.as_string_view_opt().map(|texts| texts.value(index)));
-    text.map(Some)
+fn texts(column: &ArrayRef) -> Result<Vec<Option<&str>>> {
+    (column.as_string_opt::<i32>().map(Vec::from_iter))
+        .or_else(|| column.as_string_opt::<i64>().map(Vec::from_iter))
+        .or_else(|| column.as_string_view_opt().map(Vec::from_iter))
         .ok_or_else(|| Error::failed(format!("DuckDB gave {} for text", column.data_type())))
 }
 
