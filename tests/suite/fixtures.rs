@@ -171,6 +171,11 @@ runs:
     test("ref('rates')", "ref('other')", "does not read ref('other')").exits(1);
     test("{ref('rates'): [{rate: 3}]}", "[{rate: 3}]", "whose rows").exits(1);
     test("identical", "late", "expected a warning with `late`").exits(1);
+    let unexpected = "    expect_warning: identical\n";
+    test(unexpected, "", "identical duplicate rows").exits(0);
+    let project = std::fs::read_to_string(sandbox.path("dbt_project.yml")).unwrap();
+    sandbox.write("dbt_project.yml", project + "flags: {warn_error: true}\n");
+    test(unexpected, "", "identical duplicate rows").exits(1);
 }
 
 fn types_reach_columns_that_come_later(sandbox: &Sandbox) {
