@@ -19,6 +19,7 @@
   scenarios:
     - change_log::a_joined_column
     - rename::a_column
+    - rename::a_name_comes_back
     - rename::a_name_that_is_also_a_type
     - rename::after_a_rollback
     - rename::after_the_run

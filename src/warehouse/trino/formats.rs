@@ -79,6 +79,11 @@ impl TableFormats for Trino {
         sql!("(select * from {table} for version as of {snapshot})")
     }
 
+    /// Iceberg looks for a filter's columns among today's (trinodb/trino#23601). No filter passes a limit.
+    fn at_with_old_names(&self, table: &Relation, snapshot: i64) -> Sql {
+        sql!("(select * from {} limit {})", self.at(table, snapshot), i64::MAX)
+    }
+
     fn still_at(&self, table: &Relation, snapshot: Option<i64>, complaint: &str) -> Result<Sql> {
         let test = match self.is_iceberg(table)? {
             true => iceberg::is_at(table, snapshot),
