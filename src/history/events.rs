@@ -108,7 +108,7 @@ pub fn same_event<'a>(
 ) -> Sql {
     let values = columns.map(|Column { name, data_type }| {
         let side = |table| shape.dialect.comparable(&sql!("{table}.{name}"), data_type);
-        sql!("{} is not distinct from {}", side(a), side(b))
+        shape.dialect.also_same(&side(a), &side(b))
     });
     Sql::all([shape.same_key(a, b), sql!("{a}.{AT} = {b}.{AT}")].into_iter().chain(values))
 }

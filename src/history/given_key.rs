@@ -32,8 +32,9 @@ impl Shape {
         let given = Sql::list(given.collect::<Result<Vec<_>>>()?);
         let parts = self.key();
         let same = parts.parts().iter().map(|part| {
-        sql!("{part} is not distinct from (select {part} from (select {given}) as given where {as_given})")
-    });
+            let wanted = sql!("(select {part} from (select {given}) as given where {as_given})");
+            self.dialect.also_same(part, &wanted)
+        });
         Ok(Sql::all(same))
     }
 }

@@ -186,7 +186,7 @@ impl Shape {
             let side = |table| self.dialect.comparable(&sql!("{table}.{name}"), data_type);
             match index {
                 0 => self.dialect.null_safe_equal(&side(a), &side(b), data_type),
-                _ => sql!("{} is not distinct from {}", side(a), side(b)),
+                _ => self.dialect.also_same(&side(a), &side(b)),
             }
         });
         Sql::join(tests, " and ")

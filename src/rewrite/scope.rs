@@ -80,7 +80,7 @@ impl<'a> Scope<'a> {
         // No row is there twice, so it is enough to ask whether the other side has it.
         let same = shape.columns.iter().map(|Column { name, data_type }| {
             let side = |table| shape.dialect.exact(&sql!("{table}.{name}"), data_type);
-            sql!("{} is not distinct from {}", side("own"), side("other"))
+            shape.dialect.also_same(&side("own"), &side("other"))
         });
         let same = Sql::all(
             [shape.same_row(&[shape.id_column()], "own", "other")].into_iter().chain(same),

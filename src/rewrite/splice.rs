@@ -135,7 +135,8 @@ impl Dump {
             sql!("(select * from {} as annotated where {is_valid})", rewriter.table.annotated());
         let ((held, names), (own, _)) =
             (self.carrying(rewriter, &valid), self.carrying(rewriter, &self.rows.rows));
-        let same = names.iter().map(|name| sql!("held.{name} is not distinct from dump.{name}"));
+        let same = |name| shape.dialect.also_same(&sql!("held.{name}"), &sql!("dump.{name}"));
+        let same = names.iter().map(same);
         let is_plain = sql!("dump.{KIND} = {VERSION} and not {}", self.versions_all);
         let same = Sql::all([shape.same_key("held", "dump"), is_plain].into_iter().chain(same));
         rewriter.keys_of([

@@ -212,6 +212,11 @@ pub trait Dialect: Sync {
 
     /// [`Dialect::null_safe_equal`] for a type with no value at hand to stand for NULL.
     fn not_distinct(&self, a: &Sql, b: &Sql) -> Sql {
+        self.also_same(a, b)
+    }
+
+    /// Equality under which NULL matches NULL, for a join that has another condition to hash on.
+    fn also_same(&self, a: &Sql, b: &Sql) -> Sql {
         sql!("{a} is not distinct from {b}")
     }
 

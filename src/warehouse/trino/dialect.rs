@@ -92,6 +92,11 @@ impl Dialect for TrinoDialect {
         }
     }
 
+    /// From the bare test it makes a dynamic filter, which drops every row if one side is all NULL.
+    fn also_same(&self, a: &Sql, b: &Sql) -> Sql {
+        sql!("({a} is not distinct from {b} or ({a} is null and {b} is null))")
+    }
+
     fn extreme(&self, function: &str, values: &[Sql]) -> Sql {
         extreme_of_known(function, values)
     }

@@ -240,7 +240,7 @@ using (
     ) as edit
     where if(((select snapshot_id from "iceberg"."analytics"."items_snapshot$refs" where name = 'main') = <number> and not exists (select 1 from "iceberg"."analytics"."_dimsnap_tmp_d4fa100a7829_<connection>_lease" where false)), true, fail('another writer changed the table meanwhile, so no row was written'))
 ) as edit
-on coalesce(edit."dbt_scd_id", '') = coalesce(existing."dbt_scd_id", '') and (edit."dbt_scd_id" is null) = (existing."dbt_scd_id" is null) and edit."id" is not distinct from existing."id" and edit._dimsnap_action in ('remove', 'close')
+on coalesce(edit."dbt_scd_id", '') = coalesce(existing."dbt_scd_id", '') and (edit."dbt_scd_id" is null) = (existing."dbt_scd_id" is null) and (edit."id" is not distinct from existing."id" or (edit."id" is null and existing."id" is null)) and edit._dimsnap_action in ('remove', 'close')
 when matched then update set "dbt_valid_to" = edit."dbt_valid_to"
 when not matched and edit._dimsnap_action = 'open' then insert ("id", "value", "dbt_scd_id", "dbt_updated_at", "dbt_valid_from", "dbt_valid_to")
     values (edit."id", edit."value", edit."dbt_scd_id", edit."dbt_updated_at", edit."dbt_valid_from", edit."dbt_valid_to");
