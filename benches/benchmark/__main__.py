@@ -5,49 +5,18 @@ from __future__ import annotations
 import argparse
 import filecmp
 import os
-import sys
 import tempfile
 from contextlib import ExitStack
 from fnmatch import fnmatch
 from pathlib import Path
 
-from .bench import WORK, Bench, check_same, summary
-from .cases import CASES, Measures
+from .bench import Bench
+from .builds import compare_builds
+from .cases import CASES
 from .engines import DuckDb, Engine, postgres_server, trino_cluster
+from .table import HEADER, table_row
 from .titles import titles
-from .tools import Measure, Project, ToolFailed
-
-HEADER = """\
-| Engine | Job | dimsnap, s | MB | dbt, s | MB | Times faster | Compared with | s | dimsnap takes |
-|---|---|--:|--:|--:|--:|--:|---|--:|--:|"""
-OTHER_BUILD = "other build"
-
-
-def table_row(name: str, measures: Measures) -> str:
-    ours, dbt = measures.pop("dimsnap"), measures.pop("dbt", None)
-    cells = [*titles(name), f"{ours.seconds:.2f}", f"{ours.peak_megabytes:.0f}"]
-    if dbt:
-        cells += [f"{dbt.seconds:.1f}", f"{dbt.peak_megabytes:.0f}"]
-        cells.append(f"{dbt.seconds / ours.seconds:.1f}")
-    cells += [""] * (7 - len(cells))
-    for label, other in measures.items():
-        cells += [label, f"{other.seconds:.2f}", f"{ours.seconds / other.seconds:.2f}x"]
-    return f"| {' | '.join(cells + [''] * (10 - len(cells)))} |"
-
-
-def by_builds(name: str, benches: dict[str, Bench], repeats: int) -> Measures:
-    """Builds take turns, each on a history that it wrote itself, and must leave the same result."""
-    runs: dict[str, list[Measure]] = {build: [] for build in benches}
-    for turn in range(repeats):
-        # Neither is always first.
-        for build in sorted(benches, reverse=turn % 2 == 1):
-            bench = benches[build]
-            bench.results.clear()
-            runs[build].append(CASES[name](bench)["dimsnap"])
-            # A server would tidy it while the other build is timed.
-            bench.engines[name.split("-")[0]].drop(WORK)
-        check_same({build: bench.results for build, bench in benches.items()})
-    return {build: summary(measures) for build, measures in runs.items()}
+from .tools import Project
 
 
 def main() -> None:
@@ -94,18 +63,8 @@ def main() -> None:
 
         print(HEADER, flush=True)
         if options.against:
-            binaries = {"dimsnap": options.bin, OTHER_BUILD: options.against}
-            benches = {build: bench(binary, 1, False) for build, binary in binaries.items()}
-            unmeasured = []
-            for name in names:
-                try:
-                    print(table_row(name, by_builds(name, benches, options.repeats)), flush=True)
-                except ToolFailed as failure:
-                    # An older build may lack what the case uses.
-                    print(failure, file=sys.stderr)
-                    unmeasured.append(name)
-            if unmeasured:
-                raise SystemExit(f"not measured: {', '.join(unmeasured)}")
+            builds = bench(options.bin, 1, False), bench(options.against, 1, False)
+            compare_builds(names, *builds, options.repeats)
         else:
             only = bench(options.bin, options.repeats, not options.no_dbt)
             for name in names:
