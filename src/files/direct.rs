@@ -103,7 +103,7 @@ fn accounts_for(
     in_file: u64,
 ) -> Result<bool> {
     let (header, delimiter) = (&reader.grid.header, char::from(delimiter).to_string());
-    let rows = warehouse.count(&sql!("select count(*) from {table}"))?;
+    let rows = warehouse.count_rows(table)?;
     let in_header = header.concat().matches(&delimiter).count() as u64;
     let outside_values = (rows + 1) * (header.len() as u64 - 1) + in_header;
     if outside_values == in_file {

@@ -50,8 +50,7 @@ fn outcome(
             return Ok(Check::found(&test.name, Status::Skipped, 0, reason.clone()));
         }
         TestKind::Singular { query } => {
-            let query = query.parenthesized();
-            let count = warehouse.count(&sql!("select count(*) from {query} as failing"))?;
+            let count = warehouse.count_rows(&query.parenthesized())?;
             return Ok(judged(count, format!("returns {}", counted(count, "row"))));
         }
         TestKind::NotNull { column } => failing(sql!("{} is null", columns.expression(column))),

@@ -59,8 +59,7 @@ pub fn repair(writer: &mut Writer<'_>) -> Result<Repaired> {
         sql!("select\n    {values:4}\nfrom {rows} as mended\nwhere not _dimsnap_removed")
     };
     check_mended(warehouse, &View { shape: shape.clone(), rows: kept(&mended).parenthesized() })?;
-    let mut replacement =
-        Replacement { on: shape.identity(), doomed: changed, rows: Sql::default() };
+    let mut replacement = Replacement::removing(shape.identity(), changed);
     let sharing = replacement.matches_in(&View { shape: shape.clone(), rows: mended });
     replacement.rows = stage("repaired", kept(&sharing))?;
 

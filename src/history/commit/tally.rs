@@ -15,6 +15,14 @@ pub struct Tally {
     shift: Fingerprint,
 }
 
+/// The rows of one part of an edit, and the sums of their times. Closing moves no start, so that
+/// part has its old ends in `starts`.
+struct Part {
+    rows: i128,
+    starts: i128,
+    ends: i128,
+}
+
 impl Tally {
     /// `table` already has the columns that `edit` writes.
     pub fn of(warehouse: &dyn Warehouse, edit: &Edit, table: &View) -> Result<Self> {
@@ -41,15 +49,19 @@ impl Tally {
             }
         };
         let mut found = sums::<12>(&answer)?.into_iter();
-        // Each is a number of rows, and its two sums.
         let [removed, added, closed, opened] = parts.map(|(rows, _)| {
-            [(); 3].map(|()| rows.as_ref().and_then(|_| found.next()).unwrap_or_default())
+            let mut next = || rows.as_ref().and_then(|_| found.next()).unwrap_or_default();
+            Part { rows: next(), starts: next(), ends: next() }
         });
-        let [_, old_ends, new_ends] = closed;
-        let [rows, starts, ends] = [0, 1, 2].map(|at| added[at] + opened[at] - removed[at]);
-        let shift = Fingerprint { format: FORMAT, rows, starts, ends: ends + new_ends - old_ends };
-        let [removed, added, closed, opened] = [removed, added, closed, opened]
-            .map(|[rows, ..]| u64::try_from(rows).unwrap_or_default());
+        let (old_ends, new_ends) = (closed.starts, closed.ends);
+        let shift = Fingerprint {
+            format: FORMAT,
+            rows: added.rows + opened.rows - removed.rows,
+            starts: added.starts + opened.starts - removed.starts,
+            ends: added.ends + opened.ends - removed.ends + new_ends - old_ends,
+        };
+        let [removed, added, closed, opened] =
+            [removed, added, closed, opened].map(|it| u64::try_from(it.rows).unwrap_or_default());
         Ok(Self { counts: RowCounts { removed, added, closed, opened }, shift })
     }
 
