@@ -102,7 +102,7 @@ impl Project {
             now: options.now.as_deref().map(Moment::parse).transpose()?,
             ..run::RunOptions::default()
         };
-        let run = || run_one(&project::Project::load(&self.options)?, name, &options);
+        let run = || run_one(&project::Project::load(&self.options)?, name, options);
         let (outcome, noted) = on_own_thread(|| Ok(noting_warnings(run)))?;
         let Outcome { counts, unchanged, version, warnings, .. } = outcome?;
         Ok(Run {
@@ -132,7 +132,8 @@ fn on_own_thread<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> 
     })
 }
 
-fn run_one(project: &project::Project, name: &str, options: &run::RunOptions) -> Result<Outcome> {
+fn run_one(project: &project::Project, name: &str, options: run::RunOptions) -> Result<Outcome> {
+    let options = &run::RunOptions { warn_error: project.has_flag("warn_error"), ..options };
     let (snapshots, config) = ([project.snapshot(name)?], project.connection()?);
     let _turn =
         config.is_embedded().then(|| FILE_TURN.lock().unwrap_or_else(PoisonError::into_inner));
@@ -190,6 +191,16 @@ mod tests {
         assert_eq!((run.inserted, run.warnings.len()), (1, 2), "{run:?}");
         assert!(run.warnings[0].contains("mind") && run.warnings[1].contains("id=1"), "{run:?}");
         assert!(!folder.path().join("warehouse.duckdb").exists());
+    }
+
+    #[test]
+    fn the_project_can_make_a_warning_stop_the_run() {
+        let folder = tempfile::tempdir().unwrap();
+        let flags = "{name: shop, flags: {warn_error: true}}";
+        std::fs::write(folder.path().join("dbt_project.yml"), flags).unwrap();
+        let project = project_of(folder.path(), "select 1 as id from range(2)");
+        let error = project.run("items", &RunOptions::default()).unwrap_err();
+        assert!(error.message().contains("identical"), "{error}");
     }
 
     #[test]

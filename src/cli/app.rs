@@ -56,6 +56,10 @@ impl App {
         !self.global.no_fail_fast && (self.global.fail_fast || project.has_flag("fail_fast"))
     }
 
+    pub fn warns_as_error(&self, project: &Project) -> bool {
+        self.global.warn_error || project.has_flag("warn_error")
+    }
+
     pub fn connect_options(&self, access: Access) -> ConnectOptions {
         ConnectOptions {
             access,

@@ -30,7 +30,7 @@ pub fn run(app: &App, args: &Args) -> Result<()> {
         connect.lock_timeout = DEFAULT_WAIT;
     }
     let selection = (!args.connection).then(|| args.select.selection());
-    let findings = diagnosis::diagnose(&app.load_options(), &connect, selection.as_ref())?;
+    let findings = diagnosis::diagnose(app.project(), &connect, selection.as_ref())?;
     let row = |Finding { check, verdict }: &Finding| {
         vec![cell(check), cell(verdict.status().name()), cell(verdict.detail())]
     };

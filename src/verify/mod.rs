@@ -25,6 +25,7 @@ pub fn verify(
     with_source: bool,
 ) -> Result<Vec<Check>> {
     let (warehouse, definition) = (session.as_ref(), &snapshot.definition);
+    warehouse.route(&snapshot.routing)?;
     // A singular test of an earlier version needs its rows staged, and so does a source.
     let _transaction = Reader::begin(warehouse, &[definition], at.is_none() && !with_source)?;
     let reader = Reader::open(warehouse, definition)?;

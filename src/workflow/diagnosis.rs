@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::definition::{CheckColumns, Strategy};
 use crate::error::{Error, Result, counted};
 use crate::history::{Reader, View};
-use crate::project::{LoadOptions, Project, Selection, Snapshot};
+use crate::project::{Project, Selection, Snapshot};
 use crate::run::{self, RunOptions, Task};
 use crate::sql::{Columns, Sql, sql};
 use crate::verify::Status;
@@ -70,7 +70,7 @@ impl Findings {
 
 /// With no `selection`, only the project, the profile and the connection are checked.
 pub fn diagnose(
-    load: &LoadOptions,
+    project: Result<Project>,
     connect: &ConnectOptions,
     selection: Option<&Selection>,
 ) -> Result<Vec<Finding>> {
@@ -78,7 +78,7 @@ pub fn diagnose(
     let described = |project: &Project| {
         Verdict::Pass(format!("`{}` in {}", project.name(), project.root().display()))
     };
-    let Some(project) = findings.step("project", Project::load(load), described) else {
+    let Some(project) = findings.step("project", project, described) else {
         return Ok(findings.0);
     };
     let snapshots = selection.and_then(|selection| {
@@ -98,7 +98,9 @@ pub fn diagnose(
     }
     for snapshot in snapshots.unwrap_or_default() {
         let name = &snapshot.definition.name;
-        findings.add(format!("{name}: source"), source(&project, &snapshot, &session));
+        let routed = session.route(&snapshot.routing);
+        let source = routed.and_then(|()| source(&project, &snapshot, &session));
+        findings.add(format!("{name}: source"), source);
         findings.add(format!("{name}: table"), table(&snapshot, &session));
         if let Ok(Some(advice)) = growth(&snapshot, &session) {
             findings.add(format!("{name}: growth"), Ok(Verdict::Pass(advice)));

@@ -86,6 +86,7 @@ impl Section {
         session: &Connection,
         (most_keys, stale_after): (usize, Option<TimeDelta>),
     ) -> Result<Self> {
+        session.route(&snapshot.routing)?;
         let mut not_run =
             Self::noting(snapshot, "It has no table yet; `dimsnap snapshot` makes it.");
         // Whoever may read only the table still gets the rest.

@@ -60,6 +60,11 @@ fn each_fault_is_named(sandbox: &Sandbox) {
 
 fn faults_of_the_file(sandbox: &Sandbox) {
     sandbox.write("snapshots/none.yml", "snapshots: []");
+    sandbox.run("debug --url :memory:").says("keeps nothing");
+    let project = std::fs::read_to_string(sandbox.path("dbt_project.yml")).unwrap();
+    sandbox.write("dbt_project.yml", format!("{project}flags: {{warn_error: true}}\n"));
+    sandbox.refuses("debug --url :memory:", 1, &["keeps nothing", "--warn-error is on"]);
+    sandbox.write("dbt_project.yml", project);
     sandbox.run("debug --url new.duckdb").prints("the first run creates");
     assert!(!sandbox.path("new.duckdb").exists());
     sandbox.refuses("debug --url nowhere/new.duckdb", 1, &["cannot write in the folder"]);

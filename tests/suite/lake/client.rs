@@ -151,10 +151,12 @@ fn a_snapshot_has_its_own_tags_and_headers(sandbox: &Sandbox) {
         assert_eq!(sent, ["a,b small t", expected, "a,b small t"]);
         assert_eq!(requests[0].statement.trim(), "select 'lake'");
 
-        server.run(sandbox, "rollback items_snapshot --to 1", profile.clone(), config).exits(1);
-        let mut sent: Vec<_> = server.requests.try_iter().map(|it| routing(&it)).collect();
-        sent.dedup();
-        assert_eq!(sent, [expected]);
+        for command in ["rollback items_snapshot --to 1", "verify", "report"] {
+            server.run(sandbox, command, profile.clone(), config.clone()).exits(1);
+            let mut sent: Vec<_> = server.requests.try_iter().map(|it| routing(&it)).collect();
+            sent.dedup();
+            assert_eq!(sent, [expected], "{command}");
+        }
     }
 }
 
