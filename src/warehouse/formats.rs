@@ -105,7 +105,7 @@ pub trait TableFormats {
     /// Something to select from: the table's rows and columns at a snapshot.
     fn at(&self, table: &Relation, snapshot: i64) -> Sql;
 
-    /// [`TableFormats::at`] for a snapshot with a column that has since lost its name.
+    /// [`TableFormats::at`] for a snapshot with a column that has since lost its name or its type.
     fn at_with_old_names(&self, table: &Relation, snapshot: i64) -> Sql;
 
     /// A condition that is true while the table is at `snapshot`, and otherwise fails the statement

@@ -15,13 +15,13 @@ pub fn rows_at(versions: &Versions<'_>, commit: &Commit) -> Option<View> {
             let columns = pin.columns.as_ref().unwrap_or(&commit.shape_as_named().columns);
             // A snapshot keeps the names that it was made with.
             let first = versions.main().find(|other| other.snapshot_id() == Some(id))?;
-            let loses_a_name = |later: &Commit| {
-                !later.particulars.renamed.is_empty()
-                    || !columns.iter().all(|it| later.shape_as_named().columns().has(&it.name))
-            };
-            let rows = match versions.main_after(first.version - 1).any(loses_a_name) {
-                true => formats.at_with_old_names(store.table(), id),
-                false => formats.at(store.table(), id),
+            // The log does not know what other tools did to the columns since its last commit.
+            let has_its_columns =
+                versions.columns.as_ref().is_some_and(|it| it.starts_with(columns))
+                    && versions.renames_since(first.version).next().is_none();
+            let rows = match has_its_columns {
+                true => formats.at(store.table(), id),
+                false => formats.at_with_old_names(store.table(), id),
             };
             let (rows, columns) = versions.with_todays_names(first.version, rows, columns);
             Columns::new(shape.dialect, &columns).conform(&rows, &shape.columns)

@@ -1,6 +1,7 @@
 //! What is shown of a version has the names that its columns had then.
 
 use super::versions::{Version, Versions};
+use crate::history::log::Rename;
 use crate::history::view::View;
 use crate::sql::{Column, Ident, Sql, sql};
 
@@ -22,6 +23,12 @@ impl Versions<'_> {
         View { rows: relabelled(&view.rows, &view.shape.columns, names), shape }
     }
 
+    /// Those of `version` itself come first.
+    pub(super) fn renames_since(&self, version: u64) -> impl Iterator<Item = &Rename> {
+        let later = self.main().filter(move |commit| commit.version >= version);
+        later.flat_map(|commit| &commit.particulars.renamed)
+    }
+
     /// Rows that have the names from before version `since`, and their columns, under today's.
     pub(super) fn with_todays_names(
         &self,
@@ -30,8 +37,7 @@ impl Versions<'_> {
         columns: &[Column],
     ) -> (Sql, Vec<Column>) {
         let (dialect, mut renamed) = (self.store.warehouse.dialect(), columns.to_vec());
-        let later = self.main().filter(|commit| commit.version >= since);
-        for step in later.flat_map(|commit| &commit.particulars.renamed) {
+        for step in self.renames_since(since) {
             renamed.iter_mut().for_each(|column| step.apply(dialect, &mut column.name));
         }
         match renamed == columns {

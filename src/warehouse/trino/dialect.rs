@@ -92,7 +92,7 @@ impl Dialect for TrinoDialect {
         }
     }
 
-    /// From the bare test it makes a dynamic filter, which drops every row if one side is all NULL.
+    /// From the bare test it makes a dynamic filter, which can drop rows that match by a NULL.
     fn also_same(&self, a: &Sql, b: &Sql) -> Sql {
         sql!("({a} is not distinct from {b} or ({a} is null and {b} is null))")
     }

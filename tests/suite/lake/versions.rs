@@ -17,6 +17,8 @@ pub fn register(suite: &mut Suite) {
             versions_are_read_and_restored_as_snapshots,
             expiry_spares_tags_and_then_frees_snapshots,
             columns_come_and_go_with_versions,
+            a_version_is_filtered_by_its_own_columns,
+            the_join_macro_matches_a_null_in_a_key,
             properties_and_compaction,
             refusals_name_what_is_missing,
         ]
@@ -192,6 +194,29 @@ fn columns_come_and_go_with_versions(sandbox: &Sandbox) {
     sandbox.recreate_source("id text, value text, more text");
     sandbox.load("('one', 'A', null)");
     sandbox.refuses("snapshot", 1, &["cannot widen `id` from bigint to varchar"]);
+}
+
+fn a_version_is_filtered_by_its_own_columns(sandbox: &Sandbox) {
+    sandbox.items("id integer, value text, note text", CONFIG);
+    sandbox.snapshot("2026-01-01", "(1, 'A', 'x')");
+    sandbox.snapshot("2026-02-01", "(1, 'B', 'y')");
+    let first = "select id from items_snapshot for system_version as of 1 where value = 'A'";
+    // A limit keeps the filter from the table, and so costs a scan of every file.
+    sandbox.run(&format!("sql \"{first}\" --dry-run")).prints("version as of").never_shows("limit");
+    // By hand, so the log knows nothing of it. In the end the two columns have swapped names.
+    for (old, new) in [("value", "other"), ("note", "value"), ("other", "note")] {
+        sandbox.execute(&format!("alter table {TABLE} rename column {old} to {new}"));
+        sandbox.run(&format!("sql \"{first}\" --format json")).gives("id\n1");
+    }
+}
+
+fn the_join_macro_matches_a_null_in_a_key(sandbox: &Sandbox) {
+    sandbox.items("id integer, region text", &CONFIG.replace("key: id", "key: [id, region]"));
+    sandbox.snapshot("2026-01-01", "(1, null)");
+    sandbox.run("init --dbt");
+    let joined = "select v.id from raw.items as f join {{ dimsnap_join('items_snapshot', 'v', \
+        {'id': 'f.id', 'region': 'f.region'}, '2026-02-01') }}";
+    sandbox.run(&format!("sql \"{joined}\" --format json")).gives("id\n1");
 }
 
 fn properties_and_compaction(sandbox: &Sandbox) {

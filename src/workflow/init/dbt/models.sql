@@ -49,6 +49,9 @@
     {%- elif target.type == 'bigquery' -%}
       {#- An outer join needs an equality between its sides. -#}
       to_json_string({{ own }}) = to_json_string({{ theirs }})
+    {%- elif target.type == 'trino' -%}
+      {#- From the bare test it makes a dynamic filter, which can drop rows that match by a NULL. -#}
+      ({{ own }} is not distinct from {{ theirs }} or ({{ own }} is null and {{ theirs }} is null))
     {%- else -%}
       ({{ own }} is not distinct from {{ theirs }})
     {%- endif %}
