@@ -133,7 +133,7 @@ fn on_own_thread<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> 
 }
 
 fn run_one(project: &project::Project, name: &str, options: run::RunOptions) -> Result<Outcome> {
-    let options = &run::RunOptions { warn_error: project.has_flag("warn_error"), ..options };
+    let options = &run::RunOptions { warn_error: project.warnings_are_errors(), ..options };
     let (snapshots, config) = ([project.snapshot(name)?], project.connection()?);
     let _turn =
         config.is_embedded().then(|| FILE_TURN.lock().unwrap_or_else(PoisonError::into_inner));

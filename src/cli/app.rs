@@ -43,6 +43,7 @@ impl App {
             url: global.url,
             via_dbt: global.via_dbt,
             target_path: global.target_path,
+            warn_error: global.warn_error,
             command: self.matches.subcommand_name().unwrap_or_default().to_owned(),
             log: Some(console::log),
         }
@@ -54,10 +55,6 @@ impl App {
 
     pub fn fails_fast(&self, project: &Project) -> bool {
         !self.global.no_fail_fast && (self.global.fail_fast || project.has_flag("fail_fast"))
-    }
-
-    pub fn warns_as_error(&self, project: &Project) -> bool {
-        self.global.warn_error || project.has_flag("warn_error")
     }
 
     pub fn connect_options(&self, access: Access) -> ConnectOptions {
@@ -110,6 +107,6 @@ pub fn about(name: &str) -> impl Fn(Error) -> Error {
 
 pub fn load_project(options: &LoadOptions) -> Result<Project> {
     let project = Project::load(options)?;
-    console::make_warnings_errors(project.has_flag("warn_error"));
+    console::make_warnings_errors(project.warnings_are_errors());
     Ok(project)
 }

@@ -65,7 +65,7 @@ pub fn run(app: &App, args: &Args) -> Result<()> {
     let (write, files) = (args.commit.options(), args.files.options()?);
     let mut dumps = Dump::of_files(&args.paths, args.now)?;
     let Opened { project, snapshot, session } = &app.open(&args.name, access_for(&write))?;
-    let (force, warn_error) = (args.force, app.warns_as_error(project));
+    let (force, warn_error) = (args.force, project.warnings_are_errors());
     let options = RunOptions { write, force, warn_error, files, ..RunOptions::default() };
     let task = Task::new(project, snapshot, session, &options);
     if let Some((table, column)) = args.from_table.as_ref().zip(args.date_column.as_ref()) {

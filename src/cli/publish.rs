@@ -22,7 +22,7 @@ pub struct Args {
 pub fn run(app: &App, args: &Args) -> Result<()> {
     let name = args.name.clone();
     let group = app.group(&Chosen::Named(name.clone()), args.commit.options())?;
-    let (write, warn_error) = (group.options.clone(), app.warns_as_error(&group.project));
+    let (write, warn_error) = (group.options.clone(), group.project.warnings_are_errors());
     let options = RunOptions { write, warn_error, ..RunOptions::default() };
     let task = Task::new(&group.project, &group.snapshots[0], &group.session, &options);
     let published = publish::publish(&task, &args.branch).map_err(about(&name))?;

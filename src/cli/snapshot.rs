@@ -85,7 +85,7 @@ pub fn run(app: &App, args: &Args) -> Result<()> {
         reset: args.reset,
         empty: args.empty && !app.global.no_empty,
         full_scan: args.full_scan,
-        warn_error: app.warns_as_error(&project),
+        warn_error: project.warnings_are_errors(),
         files: args.files.options()?,
     };
     if snapshots.is_empty() {

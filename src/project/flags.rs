@@ -28,7 +28,7 @@ const NUMBERS: [&str; 2] = ["printer_width", "maximum_seed_size_mib"];
 const WARNING_OPTIONS: &str = "warn_error_options";
 
 /// The warnings of dbt that dimsnap has too, under dbt's names.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Event {
     JinjaLogWarning,
     NoNodesForSelectionCriteria,

@@ -49,8 +49,11 @@ impl Project {
 
     /// Whether `flags` in dbt_project.yml turns `name` on.
     pub fn has_flag(&self, name: &str) -> bool {
-        let flags = &self.0.flags;
-        if name == "warn_error" { flags.makes_all_warnings_errors() } else { flags.is_on(name) }
+        self.0.flags.is_on(name)
+    }
+
+    pub fn warnings_are_errors(&self) -> bool {
+        self.0.options.warn_error || self.0.flags.makes_all_warnings_errors()
     }
 
     pub fn invocation_id(&self) -> &str {
@@ -94,6 +97,10 @@ impl Project {
     pub(super) fn warn_of(&self, event: Event, warning: Error) -> Result<()> {
         match self.0.flags.treatment(event) {
             Treatment::Error => return Err(event.as_error(warning)),
+            // A template speaks in mid-run. By the end of the command the table would be written.
+            Treatment::Warning if event == Event::JinjaLogWarning && self.warnings_are_errors() => {
+                return Err(warning.into_failure().hint("--warn-error makes this an error"));
+            }
             Treatment::Warning => self.warn(&warning),
             Treatment::Excused => self.log(LogLevel::Info, &warning.message()),
             Treatment::Silence => {}

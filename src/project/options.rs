@@ -18,6 +18,8 @@ pub struct LoadOptions {
     /// Connect through dbt's adapter.
     pub via_dbt: bool,
     pub target_path: Option<PathBuf>,
+    /// Makes warnings errors, even if the project's flags do not.
+    pub warn_error: bool,
     /// Jinja's `flags.WHICH`.
     pub command: String,
     /// Receives what templates log, and warnings about the project.

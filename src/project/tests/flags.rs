@@ -86,10 +86,12 @@ fn warn_error_options_decide_what_a_warning_does() {
         let sample = flagged(&format!("warn_error_options: {{{options}}}"));
         let outcome = sample.render("{{ exceptions.warn('odd') }}").map_err(|it| it.to_string());
         let levels = Vec::from_iter(logged().into_iter().map(|(level, _)| level));
-        (outcome.err(), levels, sample.load().has_flag("warn_error"))
+        (outcome.err(), levels, sample.load().warnings_are_errors())
     };
     assert_eq!(warning("error: [Deprecations]"), (None, vec![LogLevel::Warning], false));
-    assert_eq!(warning("error: all"), (None, vec![LogLevel::Warning], true));
+    let (failure, logged, are_errors) = warning("error: all");
+    assert_has(failure.unwrap(), &["odd", "--warn-error makes this an error"]);
+    assert_eq!((logged, are_errors), (vec![], true));
     assert_eq!(
         warning("include: '*', exclude: [JinjaLogWarning]"),
         (None, vec![LogLevel::Info], true)
